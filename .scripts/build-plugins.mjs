@@ -1,0 +1,67 @@
+import fs from "node:fs";
+import path from "node:path";
+
+/** Makes an entry for each file of cli/commands, and `command:all` for help and mistyped commands. */
+export const commandEntries = (commands) => ({
+  name: "command-entries",
+  setup(build) {
+    build.onResolve({ filter: /^command:/ }, ({ path: id }) => ({
+      path: id.slice("command:".length),
+      namespace: "command",
+    }));
+    build.onLoad({ filter: /./, namespace: "command" }, ({ path: name }) => {
+      const files = name === "all" ? commands : [name];
+      const contents = [
+        'import { main } from "./cli/main.ts";',
+        ...files.map((file, index) => `import * as m${index} from "./cli/commands/${file}.ts";`),
+        `const modules = [${files.map((_, index) => `m${index}`)}];`,
+        "export const run = (argv) => main(modules, argv);",
+        "export { modules };",
+      ].join("\n");
+      return { contents, resolveDir: process.cwd(), loader: "ts" };
+    });
+  },
+});
+
+/** msgpackr's Node entry looks for a native add-on and loads node:stream; its plain one is enough. */
+export const leanMsgpackr = {
+  name: "lean-msgpackr",
+  setup(build) {
+    build.onResolve({ filter: /^msgpackr$/ }, () => ({
+      path: path.resolve("node_modules/msgpackr/index.js"),
+    }));
+  },
+};
+
+/** Rewrites one file of a library, and fails the build if a new version no longer matches. */
+function rewrite(build, filter, edits) {
+  build.onLoad({ filter }, ({ path: file }) => {
+    let contents = fs.readFileSync(file, "utf8");
+    for (const [from, to] of edits) {
+      const edited = contents.replace(from, to);
+      if (edited === contents) throw new Error(`${file} no longer holds ${from}`);
+      contents = edited;
+    }
+    return { contents, loader: "js" };
+  });
+}
+
+/** terminal-kit loads its parts by computed paths. These edits spell them out, and keep them lazy. */
+export const staticTerminalKit = {
+  name: "static-terminal-kit",
+  setup(build) {
+    rewrite(build, /terminal-kit\/lib\/termkit\.js$/, [
+      [/if \( process\.browser[^}]*}/, ""],
+      ["require( 'lazyness' )( require )", "require( 'lazyness' )"],
+      [/lazy\.requireProperty\( termkit , 'tty' , (.*) \)/, "termkit.tty = require( $1 )"],
+      ["lazy.requireProperties", "lazy.properties"],
+      [/^\t(\w+): ('[^']+')/gm, "\t$1: () => require( $2 )"],
+    ]);
+    rewrite(build, /terminal-kit\/lib\/Terminal\.js$/, [
+      [
+        /'\.\/termconfig\/' \+ term\.termconfigFile/g,
+        "'./termconfig/' + term.termconfigFile.slice(0, -3) + '.js'",
+      ],
+    ]);
+  },
+};
