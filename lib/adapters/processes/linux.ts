@@ -1,0 +1,55 @@
+import { constants, readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { isUnder, type ProcessRow, type System } from "./system.ts";
+
+/** A process may end, or be someone else's, at any read. */
+function orElse<T>(fallback: T, read: () => T): T {
+  try {
+    return read();
+  } catch {
+    return fallback;
+  }
+}
+
+const text = (path: string) => orElse("", () => readFileSync(path, "utf8"));
+const link = (path: string) => orElse("", () => readlinkSync(path));
+const pids = () => readdirSync("/proc").map(Number).filter(Number.isInteger);
+
+function row(pid: number): ProcessRow | null {
+  const stat = text(`/proc/${pid}/stat`);
+  const close = stat.lastIndexOf(")");
+  const [state, parent, group, session, , terminalGroup] = stat.slice(close + 2).split(" ");
+  if (close < 0 || state === "Z" || state === "X") return null;
+  return {
+    pid,
+    parent: Number(parent),
+    group: Number(group),
+    session: Number(session),
+    terminalGroup: Number(terminalGroup),
+    command: stat.slice(stat.indexOf("(") + 1, close),
+    stopped: state === "T" || state === "t",
+  };
+}
+
+function isWriting(pid: number, fd: string): boolean {
+  const flags = /^flags:\s*(\d+)/m.exec(text(`/proc/${pid}/fdinfo/${fd}`))?.[1] ?? "0";
+  return (Number.parseInt(flags, 8) & (constants.O_WRONLY | constants.O_RDWR)) !== 0;
+}
+
+export const linux: System = {
+  list: async () => pids().flatMap((pid) => row(pid) ?? []),
+  one: async (pid) => row(pid),
+  marked: async (variable, directory) =>
+    pids().filter(
+      (pid) =>
+        isUnder(link(`/proc/${pid}/cwd`), directory) &&
+        text(`/proc/${pid}/environ`).split("\0").includes(variable),
+    ),
+  writers: async (directory) =>
+    pids().flatMap((pid) =>
+      orElse([], () => readdirSync(`/proc/${pid}/fd`)).flatMap((fd) => {
+        const path = link(`/proc/${pid}/fd/${fd}`);
+        if (!isUnder(path, directory) || path.endsWith(" (deleted)") || !isWriting(pid, fd)) return [];
+        return { pid, command: row(pid)?.command ?? "?", path };
+      }),
+    ),
+};

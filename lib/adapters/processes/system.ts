@@ -1,0 +1,17 @@
+import type { ProcessInfo, Writer } from "../../ports/processes.ts";
+
+export interface ProcessRow extends ProcessInfo {
+  /** The foreground group of its terminal; not positive without one. */
+  terminalGroup: number;
+}
+
+/** What differs between operating systems. Processes that have ended are never listed. */
+export interface System {
+  list(): Promise<ProcessRow[]>;
+  one(pid: number): Promise<ProcessRow | null>;
+  /** The processes that hold `variable` (`NAME=value`) and work under `directory`. */
+  marked(variable: string, directory: string): Promise<number[]>;
+  writers(directory: string): Promise<Writer[]>;
+}
+
+export const isUnder = (path: string, directory: string): boolean => `${path}/`.startsWith(`${directory}/`);
