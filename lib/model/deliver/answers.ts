@@ -24,7 +24,12 @@ const draft = v.object({
   briefs: v.pipe(v.array(draftBrief), v.nonEmpty("must hold one brief or more")),
 });
 
-const delta = v.object({ trigger: words, provenance: words, coverage_note: words, briefs: v.array(draftBrief) });
+const delta = v.object({
+  trigger: words,
+  provenance: words,
+  coverage_note: words,
+  briefs: v.array(draftBrief),
+});
 
 const review = v.pipe(
   v.object({
@@ -32,7 +37,10 @@ const review = v.pipe(
     summary: words,
     questions: v.array(v.object({ brief: v.nullish(v.string()), question: words })),
   }),
-  v.check((answer) => answer.verdict === "accept" || answer.questions.length > 0, "asks to revise, but not what"),
+  v.check(
+    (answer) => answer.verdict === "accept" || answer.questions.length > 0,
+    "asks to revise, but not what",
+  ),
 );
 
 export type DraftBrief = v.InferOutput<typeof draftBrief>;

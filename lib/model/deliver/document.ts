@@ -41,8 +41,11 @@ export function readDocument(source: string): Value {
     const line = Math.min(lineAt(error.pos[0]), text.trimEnd().split("\n").length);
     throw new Unreadable(line, `not valid YAML or JSON: ${error.message}${syntaxHint(error.code)}`);
   }
-  const [first, second] = documents.filter(({ contents }) => !(isScalar(contents) && contents.value === null));
-  if (second) throw new Unreadable(lineAt(second.range[0]), "a second document starts here; a manifest is one");
+  const [first, second] = documents.filter(
+    ({ contents }) => !(isScalar(contents) && contents.value === null),
+  );
+  if (second)
+    throw new Unreadable(lineAt(second.range[0]), "a second document starts here; a manifest is one");
   return locate(first?.contents, lineAt);
 }
 

@@ -20,16 +20,20 @@ export function applyDelta(approved: string, delta: Delta, run: string): string 
   const known = new Set(lintManifest(approved).ids);
   const changed = delta.briefs.map((brief) => brief.id).filter((id) => known.has(id.trim()));
   if (changed.length > 0) {
-    throw new Error(`the delta would change ${changed.join(", ")} of the approved manifest; it may only add briefs`);
+    throw new Error(
+      `the delta would change ${changed.join(", ")} of the approved manifest; it may only add briefs`,
+    );
   }
   if (delta.briefs.length === 0) return approved;
 
   const document = parseDocument(approved.replace(/^\uFEFF/, ""));
   const top = isMap(document.contents) ? document.contents.items : [];
-  const named = (name: string) => top.find(({ key }) => isScalar(key) && fieldName(String(key.value)) === name);
+  const named = (name: string) =>
+    top.find(({ key }) => isScalar(key) && fieldName(String(key.value)) === name);
   const briefs = named("briefs")?.value;
   if (!isSeq(briefs)) throw new Error('the approved manifest has no "briefs:" list of its own to add to');
-  for (const brief of delta.briefs) document.addIn([named("briefs")?.key], document.createNode(withoutBlanks(brief)));
+  for (const brief of delta.briefs)
+    document.addIn([named("briefs")?.key], document.createNode(withoutBlanks(brief)));
 
   if (!isSeq(document.get("deltas"))) document.set("deltas", document.createNode([]));
   const { trigger, provenance, coverage_note } = delta;

@@ -39,6 +39,11 @@ export function drawGraph<T extends GraphNode>(nodes: T[], maxLanes = 12): Graph
     line.slice(width).trim() ? `${line.slice(0, width - 1)}…` : line.slice(0, width).padEnd(width);
   return rows.map(({ node, own, line, below }) => {
     const column = Math.min(2 * own, width - 2);
-    return { node, before: fit(line).slice(0, column), after: fit(line).slice(column + 1), below: fit(below) };
+    return {
+      node,
+      before: fit(line).slice(0, column),
+      after: fit(line).slice(column + 1),
+      below: fit(below),
+    };
   });
 }

@@ -2,7 +2,8 @@ import type { Review } from "./answers.ts";
 import { describeProblem, type Problem, type Trouble } from "./types.ts";
 
 /** The stages that have work to do. That work is safe to repeat, which is how a run survives a crash. */
-export type Work = "decomposing" | "redecomposing" | "linting" | "reviewing" | "approval" | "fleet" | "checking";
+export type Work =
+  "decomposing" | "redecomposing" | "linting" | "reviewing" | "approval" | "fleet" | "checking";
 export type Stage = "configuring" | Work | "paused" | "done" | "needs-human" | "cancelled";
 export type Mode = "staged" | "one-shot";
 
@@ -19,7 +20,7 @@ export interface Flow {
   /** What the last stage found, to show to the person. */
   report: string[];
   /** Where a paused or stopped run goes on. */
-  then: Work | null;
+  resumeAt: Work | null;
   trouble: Trouble | null;
 }
 
@@ -43,7 +44,7 @@ export interface Transition {
 }
 
 export function newFlow(settings: Pick<Flow, "mode" | "review" | "budget">): Flow {
-  const blank = { author: null, rounds: 0, feedback: [], report: [], then: null, trouble: null };
+  const blank = { author: null, rounds: 0, feedback: [], report: [], resumeAt: null, trouble: null };
   return { ...settings, ...blank, stage: "configuring" };
 }
 
@@ -65,7 +66,8 @@ export function advance(flow: Flow, event: FlowEvent): Transition {
     case "start": {
       if (stage !== "configuring") return ignored;
       if (event.from === "direct") return begin(flow, "approval");
-      if (event.from === "manifest") return begin({ ...flow, author: event.hasEpic ? "decomposing" : null }, "linting");
+      if (event.from === "manifest")
+        return begin({ ...flow, author: event.hasEpic ? "decomposing" : null }, "linting");
       const author = event.hasApproved ? "redecomposing" : "decomposing";
       return begin({ ...flow, author }, author);
     }
@@ -77,7 +79,8 @@ export function advance(flow: Flow, event: FlowEvent): Transition {
     }
     case "linted":
       if (stage !== "linting") return ignored;
-      if (event.problems.length > 0) return refine(flow, "The lint failed", event.problems.map(describeProblem));
+      if (event.problems.length > 0)
+        return refine(flow, "The lint failed", event.problems.map(describeProblem));
       return proceed({ ...flow, report: ["The lint passed."] }, flow.review ? "reviewing" : "approval");
     case "reviewed": {
       if (stage !== "reviewing") return ignored;
@@ -97,7 +100,7 @@ export function advance(flow: Flow, event: FlowEvent): Transition {
       return work ? stop(flow, work, event.trouble) : ignored;
     }
     case "resume": {
-      const work = stage === "approval" ? stage : flow.then;
+      const work = stage === "approval" ? stage : flow.resumeAt;
       if (!work) return ignored;
       const rounds = stage === "needs-human" ? 0 : flow.rounds;
       const resumed = { ...flow, rounds, review: flow.review && !event.skipReview };
@@ -106,20 +109,28 @@ export function advance(flow: Flow, event: FlowEvent): Transition {
     }
     case "cancel":
       if (hasEnded(stage)) return ignored;
-      return { flow: { ...flow, stage: "cancelled", then: null, trouble: null }, effects: [{ type: "abort" }] };
+      return {
+        flow: { ...flow, stage: "cancelled", resumeAt: null, trouble: null },
+        effects: [{ type: "abort" }],
+      };
   }
 }
 
 function begin(flow: Flow, work: Work): Transition {
-  return { flow: { ...flow, stage: work, then: null, trouble: null }, effects: [{ type: "work", work }] };
+  return { flow: { ...flow, stage: work, resumeAt: null, trouble: null }, effects: [{ type: "work", work }] };
 }
 
 function proceed(flow: Flow, work: Work): Transition {
-  return flow.mode === "staged" ? { flow: { ...flow, stage: "paused", then: work }, effects: [] } : begin(flow, work);
+  return flow.mode === "staged"
+    ? { flow: { ...flow, stage: "paused", resumeAt: work }, effects: [] }
+    : begin(flow, work);
 }
 
-function stop(flow: Flow, then: Work, trouble: Trouble): Transition {
-  return { flow: { ...flow, stage: "needs-human", then, trouble }, effects: [{ type: "notify", trouble }] };
+function stop(flow: Flow, resumeAt: Work, trouble: Trouble): Transition {
+  return {
+    flow: { ...flow, stage: "needs-human", resumeAt, trouble },
+    effects: [{ type: "notify", trouble }],
+  };
 }
 
 /** The lint and the reviewer draw on one budget. */

@@ -39,7 +39,8 @@ export function lintManifest(source: string): Lint {
 function lintDocument(root: Value): Lint {
   if (root.kind === "nothing") throw new Unreadable(1, 'the manifest is empty; it needs a "briefs:" list');
   const list = root.kind === "map" ? field(root, "briefs") : undefined;
-  if (root.kind !== "map" || !list) throw new Unreadable(root.line, 'the manifest has no "briefs:" list at its top');
+  if (root.kind !== "map" || !list)
+    throw new Unreadable(root.line, 'the manifest has no "briefs:" list at its top');
   if (list.kind !== "list" || list.items.length === 0) {
     throw new Unreadable(list.line, '"briefs" must be a list of one brief or more');
   }
@@ -73,7 +74,8 @@ export const fieldName = (key: string) => key.toLowerCase().replace(/[-_\s]/g, "
 
 function field(map: Mapping, ...names: string[]): Value | undefined {
   for (const name of names) {
-    const value = map.entries.get(name) ?? [...map.entries].find(([key]) => fieldName(key) === fieldName(name))?.[1];
+    const value =
+      map.entries.get(name) ?? [...map.entries].find(([key]) => fieldName(key) === fieldName(name))?.[1];
     if (value) return value;
   }
   return undefined;
@@ -83,10 +85,14 @@ function field(map: Mapping, ...names: string[]): Value | undefined {
 function text(value: Value | undefined, name: string, report: Report): string | undefined {
   if (!value || value.kind === "nothing") return "";
   if (value.kind !== "text") {
-    const cause = value.kind === "list" ? "a list (text that starts with [" : 'a mapping (text that holds ": "';
+    const cause =
+      value.kind === "list" ? "a list (text that starts with [" : 'a mapping (text that holds ": "';
     report(value.line, `${name} must be text, not ${cause} needs quotes)`);
   } else if (value.tag) {
-    report(value.line, `${name} starts with "${value.tag}", which YAML drops as a tag; put the text in quotes`);
+    report(
+      value.line,
+      `${name} starts with "${value.tag}", which YAML drops as a tag; put the text in quotes`,
+    );
   } else if (value.text.includes("\0")) {
     report(value.line, `${name} holds a NUL character`);
   } else {

@@ -118,7 +118,8 @@ export function briefPrompt(brief: Brief): string {
     `Brief ${brief.id}${brief.title ? `: ${brief.title}` : ""}`,
     brief.brief,
     brief.acceptance.length > 0 && `Acceptance:\n${bullets(brief.acceptance)}`,
-    brief.scope.length > 0 && `Write only to these paths; any other change is sent back:\n${bullets(brief.scope)}`,
+    brief.scope.length > 0 &&
+      `Write only to these paths; any other change is sent back:\n${bullets(brief.scope)}`,
     brief.gate !== null &&
       `This gate fails now, and must exit 0 when you are done. Make it pass by doing the work, never by \
 weakening what it checks:\n${brief.gate}`,
@@ -129,5 +130,9 @@ push or move a bookmark yourself.`,
 
 /** A later message. It repeats the brief, since a program or a restarted agent may have no memory of it. */
 export function retryPrompt(brief: Brief, setback: string): string {
-  return paragraphs(`Not shipped yet: ${setback}`, "Mend that, then end your turn. The brief is unchanged:", briefPrompt(brief));
+  return paragraphs(
+    `Not shipped yet: ${setback}`,
+    "Mend that, then end your turn. The brief is unchanged:",
+    briefPrompt(brief),
+  );
 }
