@@ -14,6 +14,7 @@ declare const KIKI_COMMANDS: string[];
 type Bundle = { run(argv: string[]): Promise<void> };
 
 function bundleFor(argv: string[]): string {
+  if (argv.includes("--help") || argv.includes("-h") || argv[0] === "completion") return "cli-all";
   const names = argv.length === 0 ? ["default"] : [`${argv[0]}-${argv[1]}`, argv[0]];
   return `cli-${names.find((name) => name !== undefined && KIKI_COMMANDS.includes(name)) ?? "all"}`;
 }

@@ -1,3 +1,4 @@
+import { type Loudness, NOTIFICATION_EVENTS, type NotificationEvent } from "../model/notifications.ts";
 import { flag, name, oneOf, patterns, text, type ValueType, whole, words } from "./values.ts";
 
 type Applies = "at once" | "new threads" | "next agent start" | "next overlay" | "next delivery";
@@ -22,7 +23,12 @@ const setting = <T, Default extends T | null>(
 const code = <T>(plain: Setting<T>): Setting<T> => ({ ...plain, runsCode: true });
 const harnessArgs = (help: string) => code(setting(words, [], "next agent start", help));
 const loudness = oneOf("loud", "soft", "silent");
-const event = (fallback: "loud" | "soft", help: string) => setting(loudness, fallback, "at once", help);
+const EVENTS = Object.fromEntries(
+  Object.entries(NOTIFICATION_EVENTS).map(([event, { loudness: usual, when }]) => [
+    `notifications.${event}`,
+    setting(loudness, usual, "at once", `When ${when}.`),
+  ]),
+) as Record<`notifications.${NotificationEvent}`, Setting<Loudness>>;
 
 const DAY_SECONDS = 86_400;
 const DISPOSABLE = [
@@ -71,18 +77,7 @@ export const SETTINGS = {
   "ui.theme": setting(oneOf("soft-dark", "soft-light", "high-contrast"), "soft-dark", "next overlay", "The colours."),
 
   "notifications.os_provider": setting(oneOf("auto", "notify-send", "osascript", "tmux", "off"), "auto", "at once", "What shows a loud notification."),
-  "notifications.agent_blocked": event("loud", "An agent waits for permission."),
-  "notifications.cascade_conflict": event("loud", "A cascade conflicts."),
-  "notifications.topology_diverged": event("loud", "A thread's history no longer fits its parent's."),
-  "notifications.approval_waiting": event("loud", "A plan waits for approval."),
-  "notifications.delivery_needs_human": event("loud", "A delivery needs a person."),
-  "notifications.needs_repair": event("loud", "A thread needs `kk repair`."),
-  "notifications.cascade_starved": event("soft", "An update has long found no moment to land."),
-  "notifications.agent_finished": event("soft", "An agent finishes."),
-  "notifications.parent_merged": event("soft", "A parent's PR merges."),
-  "notifications.check_failed": event("soft", "A PR's check fails."),
-  "notifications.pr_closed": event("soft", "A PR is closed without merging."),
-  "notifications.remote_changed": event("soft", "Someone else pushes to a published branch."),
+  ...EVENTS,
 
   "github.poll_seconds": setting(whole(1, DAY_SECONDS), 60, "at once", "How often open PRs are polled."),
 
@@ -111,8 +106,6 @@ type Nested<Flat> = {
 };
 
 export type Config = Nested<{ [Key in ConfigKey]: (typeof SETTINGS)[Key]["default"] }>;
-
-export type NotificationEvent = Exclude<keyof Config["notifications"], "os_provider">;
 
 /** From weakest to strongest. Flags come last, and are each command's own affair. */
 export type Layer = "default" | "committed" | "user" | "repo" | "environment";
