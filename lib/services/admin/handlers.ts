@@ -1,0 +1,3 @@
+import type { AnyHandlers } from "../handler.ts";
+
+export const adminHandlers: AnyHandlers = {};

@@ -1,0 +1,4 @@
+import type { Part } from "../controller-contract.ts";
+
+export type LifecyclePart = Part<object>;
+

@@ -1,0 +1,3 @@
+export const adminSchema = "";
+
+export const adminTransactions = {};

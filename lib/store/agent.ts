@@ -1,0 +1,3 @@
+export const agentSchema = "";
+
+export const agentTransactions = {};

@@ -1,0 +1,3 @@
+export const deliverSchema = "";
+
+export const deliverTransactions = {};

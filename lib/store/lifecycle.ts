@@ -1,0 +1,3 @@
+export const lifecycleSchema = "";
+
+export const lifecycleTransactions = {};

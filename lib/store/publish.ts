@@ -1,0 +1,3 @@
+export const publishSchema = "";
+
+export const publishTransactions = {};

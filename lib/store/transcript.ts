@@ -1,0 +1,3 @@
+export const transcriptSchema = "";
+
+export const transcriptTransactions = {};
