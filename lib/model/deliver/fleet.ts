@@ -10,7 +10,7 @@ export interface Progress {
   id: string;
   /** Null before the brief starts, and once its thread is closed. */
   step: Step | null;
-  threadId: string | null;
+  thread: { id: string; name: string } | null;
   /** How many times the agent was given the work. */
   attempts: number;
   /** Failures since the start, or since a person last resumed it. */
@@ -26,7 +26,7 @@ export interface Progress {
 
 export type BriefEvent =
   | { type: "started"; at: number }
-  | { type: "created"; threadId: string }
+  | { type: "created"; thread: { id: string; name: string } }
   | { type: "proved" }
   | { type: "prompted" }
   | { type: "turn-ended" }
@@ -39,7 +39,7 @@ export type BriefEvent =
   | { type: "resumed" };
 
 export function newProgress(id: string): Progress {
-  const blank = { step: null, threadId: null, setback: null, trouble: null, commit: null };
+  const blank = { step: null, thread: null, setback: null, trouble: null, commit: null };
   return { id, ...blank, attempts: 0, failures: 0, startedAt: null, shippedAt: null };
 }
 
@@ -55,7 +55,7 @@ export function advanceBrief(progress: Progress, event: BriefEvent, maxAttempts:
     case "started":
       return { ...progress, step: "creating", startedAt: event.at };
     case "created":
-      return { ...progress, step: "proving", threadId: event.threadId };
+      return { ...progress, step: "proving", thread: event.thread };
     case "proved":
       return { ...progress, step: "prompting" };
     case "prompted":
