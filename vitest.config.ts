@@ -1,15 +1,17 @@
 import { defineConfig } from "vitest/config";
 
-export default defineConfig({
-  define: { KIKI_BUILD: JSON.stringify("source") },
-  test: {
-    include: ["spec/**/*.{test,spec}.ts"],
-    exclude: ["**/node_modules/**"],
-    globalSetup: "spec/support/global-setup.ts",
-    // Limits only catch hangs: the tests drive real programs, perhaps on a busy machine.
-    testTimeout: 120_000,
-    hookTimeout: 120_000,
-    maxWorkers: "100%",
-    server: { deps: { inline: ["clipanion"] } },
-  },
+export default defineConfig(({ mode }) => {
+  // Limits only catch hangs: the tests drive real programs, perhaps on a busy machine.
+  const timeout = mode === "bench" ? 3_600_000 : 120_000;
+  return {
+    define: { KIKI_BUILD: JSON.stringify("source") },
+    test: {
+      include: [mode === "bench" ? "spec/bench/**/*.bench.ts" : "spec/**/*.test.ts"],
+      globalSetup: "spec/support/global-setup.ts",
+      testTimeout: timeout,
+      hookTimeout: timeout,
+      maxWorkers: mode === "bench" ? 1 : "100%",
+      server: { deps: { inline: ["clipanion"] } },
+    },
+  };
 });

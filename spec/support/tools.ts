@@ -8,6 +8,6 @@ export const KK = path.join(DIST, "kk.cjs");
 
 /** The copy that set-up provided, else the machine's. */
 export function findTool(name: string): string | undefined {
-  const folders = [path.join(PROJECT, ".tools/env/bin"), ...(process.env.PATH ?? "").split(":")];
+  const folders = [path.join(PROJECT, ".tools/bin"), ...(process.env.PATH ?? "").split(":")];
   return folders.map((folder) => path.join(folder, name)).find((file) => fs.existsSync(file));
 }
