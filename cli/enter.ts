@@ -26,10 +26,21 @@ export function enterSession({ socket, session }: SessionAddress): void {
   if (enclosing && isSameFile(enclosing, socket)) args = ["switch-client", ...target];
   else if (enclosing) args = ["detach-client", "-E", shellCommand(["tmux", ...attach])];
   else if (!process.stdin.isTTY) {
-    throw new KikiError("failed", `${session} is running, but there is no terminal to attach`, "run `kk switch` in a terminal");
+    throw new KikiError(
+      "failed",
+      `${session} is running, but there is no terminal to attach`,
+      "run `kk switch` in a terminal",
+    );
   }
-  const { status, stderr, error } = spawnSync("tmux", args, { stdio: ["inherit", "inherit", "pipe"], encoding: "utf8" });
+  const { status, stderr, error } = spawnSync("tmux", args, {
+    stdio: ["inherit", "inherit", "pipe"],
+    encoding: "utf8",
+  });
   if (status === 0) return;
   const cause = error?.message ?? stderr.trim().split("\n")[0];
-  throw new KikiError("failed", `tmux could not go to ${session}: ${cause}`, `run \`${shellCommand(["tmux", ...attach])}\``);
+  throw new KikiError(
+    "failed",
+    `tmux could not go to ${session}: ${cause}`,
+    `run \`${shellCommand(["tmux", ...attach])}\``,
+  );
 }

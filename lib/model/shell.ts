@@ -1,4 +1,3 @@
-/** `text` as one word of a POSIX shell command. */
-export const shellQuote = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
+import { shellQuote } from "./text.ts";
 
 export const shellCommand = (argv: readonly string[]): string => argv.map(shellQuote).join(" ");

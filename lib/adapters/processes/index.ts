@@ -37,7 +37,10 @@ function subtrees(all: ProcessInfo[], isTop: (info: ProcessInfo) => boolean): Pr
 
 const mayHoldLock = ({ command }: ProcessInfo) => command === "jj" || command === "git";
 
-export function processes(run: Run, system: System = process.platform === "linux" ? linux : macos(run)): Processes {
+export function processes(
+  run: Run,
+  system: System = process.platform === "linux" ? linux : macos(run),
+): Processes {
   async function ancestors(pid: number): Promise<number[]> {
     const line: number[] = [];
     for (let at = await system.one(pid); at && at.parent > 0; at = await system.one(at.parent)) {
@@ -47,9 +50,18 @@ export function processes(run: Run, system: System = process.platform === "linux
     return line;
   }
 
-  async function members({ roots, orphans, caller, also = [] }: Family & { also?: number[] }): Promise<ProcessInfo[]> {
+  async function members({
+    roots,
+    orphans,
+    caller,
+    also = [],
+  }: Family & { also?: number[] }): Promise<ProcessInfo[]> {
     const all = await system.list();
-    const tops = new Set([...roots, ...also, ...(orphans ? await system.marked(orphans.variable, orphans.directory) : [])]);
+    const tops = new Set([
+      ...roots,
+      ...also,
+      ...(orphans ? await system.marked(orphans.variable, orphans.directory) : []),
+    ]);
     const spared = new Set([...roots, ...(caller ? [caller, ...(await ancestors(caller))] : [])]);
     for (const { pid } of subtrees(all, ({ pid }) => pid === process.pid)) spared.add(pid);
     const pipeline = all.find(({ pid }) => pid === caller)?.group;
@@ -110,7 +122,10 @@ export function processes(run: Run, system: System = process.platform === "linux
       const everyone = { ...family, also: all.map(({ pid }) => pid) };
       signal(all, "SIGTERM");
       // An interactive shell, which leads a group of its own, ignores that.
-      signal(all.filter(({ pid, group }) => pid === group), "SIGHUP");
+      signal(
+        all.filter(({ pid, group }) => pid === group),
+        "SIGHUP",
+      );
       signal(all, "SIGCONT");
       if (!(await gone(everyone, GRACE_MS))) await gone(everyone, KILL_WAIT_MS, "SIGKILL");
     },

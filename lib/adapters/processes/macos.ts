@@ -50,7 +50,9 @@ export function macos(run: Run): System {
       const inside = (await filesUnder(directory, "-d", "cwd")).map(({ pid }) => pid);
       if (inside.length === 0) return [];
       const lines = (await ps("-E", "-p", inside.join(","), "-o", "pid=", "-o", "command=")).split("\n");
-      return lines.filter((line) => line.split(" ").includes(variable)).map((line) => Number.parseInt(line, 10));
+      return lines
+        .filter((line) => line.split(" ").includes(variable))
+        .map((line) => Number.parseInt(line, 10));
     },
     writers: async (directory) =>
       (await filesUnder(directory))

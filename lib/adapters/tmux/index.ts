@@ -27,7 +27,11 @@ function parseSessions(lines: string[]): Session[] {
   return [...sessions.values()];
 }
 
-const paneIn = (home: PaneHome, role: PaneRole) => ["-c", unexpanded(home.cwd), ...paneCommand(home.pipes, role)];
+const paneIn = (home: PaneHome, role: PaneRole) => [
+  "-c",
+  unexpanded(home.cwd),
+  ...paneCommand(home.pipes, role),
+];
 
 /** Splits the agent's pane, which stays the active one. */
 function splits(agent: string, home: PaneHome, { shell, sidebar }: Layout): Command[] {
@@ -104,11 +108,22 @@ export function tmux(run: Run, socket: string, env: Record<string, string | unde
 
     async restorePanes({ id, panes }, home, layout) {
       const paneOf = (role: PaneRole) => panes.find((pane) => pane.role === role);
-      const wanted = (["agent", "sidebar", "shell"] as const).filter((role) => role === "agent" || layout[role]);
+      const wanted = (["agent", "sidebar", "shell"] as const).filter(
+        (role) => role === "agent" || layout[role],
+      );
       const restored = wanted.filter((role) => paneOf(role)?.dead ?? true);
       if (restored.length === 0) return [];
       await makePipes(run, home.pipes);
-      const above = ["split-window", "-vb", "-l", "75%", "-PF", "#{pane_id}", "-t", paneOf("shell")?.id ?? `${id}:`];
+      const above = [
+        "split-window",
+        "-vb",
+        "-l",
+        "75%",
+        "-PF",
+        "#{pane_id}",
+        "-t",
+        paneOf("shell")?.id ?? `${id}:`,
+      ];
       const agent = paneOf("agent")?.id ?? (await must([...above, ...paneIn(home, "agent")])).trim();
       const commands = [
         ...panes.flatMap(({ id, role, dead }) =>
@@ -152,7 +167,14 @@ export function tmux(run: Run, socket: string, env: Record<string, string | unde
     async evacuate(session, to, message) {
       for (const name of await lines(["list-clients", "-t", session.id, "-F", "#{client_name}"])) {
         for (const where of [...(to ? [["-t", to.id]] : []), ["-l"], ["-n"]]) {
-          const tell = ["display-message", "-c", name, "-d", "4000", unexpanded(message).replaceAll("%", "%%")];
+          const tell = [
+            "display-message",
+            "-c",
+            name,
+            "-d",
+            "4000",
+            unexpanded(message).replaceAll("%", "%%"),
+          ];
           if ((await attempt(["switch-client", "-c", name, ...where], tell)).code === 0) break;
         }
       }

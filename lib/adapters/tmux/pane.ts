@@ -9,7 +9,8 @@ import { join } from "node:path";
 import { finished } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { KikiError } from "../../model/errors.ts";
-import { shellCommand, shellQuote } from "../../model/shell.ts";
+import { shellCommand } from "../../model/shell.ts";
+import { shellQuote } from "../../model/text.ts";
 import type { Run } from "../../ports/run.ts";
 import type { PaneProgram, PaneRole } from "../../ports/tmux.ts";
 
@@ -23,8 +24,14 @@ const lifeline = (pipes: string, role: PaneRole) => join(pipes, `${role}.alive`)
 const FROM_TMUX = ["TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE"];
 const NOT_INHERITED = new Set([...FROM_TMUX, "COLUMNS", "LINES", "PWD", "OLDPWD", "SHLVL", "_"]);
 
+/**
+ * Closes the pipe before it runs the script, so that only a pane which is waiting has a reader, and starts no
+ * child that could be mistaken for a program. The last character of IFS is a newline.
+ */
+const READ_AND_RUN = `while IFS= read -r l; do s="$s$l\${IFS#??}"; done <"$0"; eval "unset s l; $s"`;
+
 const awaitScript = (pipe: string) =>
-  `exec /usr/bin/env -i ${FROM_TMUX.map((name) => `${name}="$${name}"`).join(" ")} /bin/sh ${pipe}`;
+  `exec /usr/bin/env -i ${FROM_TMUX.map((name) => `${name}="$${name}"`).join(" ")} /bin/sh -c '${READ_AND_RUN}' ${pipe}`;
 
 export const paneCommand = (pipes: string, role: PaneRole): string[] => [
   "/bin/sh",
