@@ -1,4 +1,8 @@
-import { type PullRequest, type ReviewComment, STACK_COMMENT_MARK } from "../../model/publish/pull-request.ts";
+import {
+  type PullRequest,
+  type ReviewComment,
+  STACK_COMMENT_MARK,
+} from "../../model/publish/pull-request.ts";
 
 const SAID = "author { login } body createdAt url";
 
@@ -69,18 +73,27 @@ const VERDICTS: Record<string, ReviewComment["verdict"]> = {
   CHANGES_REQUESTED: "changes requested",
 };
 
-const isStackComment = ({ viewerDidAuthor, body }: OwnComment) => viewerDidAuthor && body.includes(STACK_COMMENT_MARK);
+const isStackComment = ({ viewerDidAuthor, body }: OwnComment) =>
+  viewerDidAuthor && body.includes(STACK_COMMENT_MARK);
 
 export function toPullRequest(node: PullNode): PullRequest {
   const stackComment = [...node.oldest.nodes, ...node.comments.nodes].find(isStackComment);
-  const lists = [node.comments, node.reviews, node.reviewThreads, ...node.reviewThreads.nodes.map((t) => t.comments)];
+  const lists = [
+    node.comments,
+    node.reviews,
+    node.reviewThreads,
+    ...node.reviewThreads.nodes.map((t) => t.comments),
+  ];
   return {
     id: node.id,
     number: node.number,
     url: node.url,
     title: node.title,
-    state: ({ MERGED: "merged", CLOSED: "closed", OPEN: node.isDraft ? "draft" : "ready" } as const)[node.state],
+    state: ({ MERGED: "merged", CLOSED: "closed", OPEN: node.isDraft ? "draft" : "ready" } as const)[
+      node.state
+    ],
     ci: CI_STATES[node.tip.nodes[0]?.commit.statusCheckRollup?.state ?? ""] ?? "none",
+    draft: node.isDraft,
     base: node.baseRefName,
     baseCommit: node.baseRefOid,
     baseExists: node.baseRef !== null,
@@ -95,14 +108,24 @@ export function toPullRequest(node: PullNode): PullRequest {
 
 /** In order of time, with the replies about one line kept together. */
 function commentsOf({ comments, reviews, reviewThreads }: PullNode): ReviewComment[] {
-  const said = ({ author, body, createdAt, url }: Said) => ({ author: author?.login ?? "ghost", body, createdAt, url });
+  const said = ({ author, body, createdAt, url }: Said) => ({
+    author: author?.login ?? "ghost",
+    body,
+    createdAt,
+    url,
+  });
   const conversations: ReviewComment[][] = [
     ...comments.nodes.filter((comment) => !isStackComment(comment)).map((comment) => [said(comment)]),
     ...reviews.nodes
       .filter(({ state, body }) => state !== "PENDING" && (body !== "" || state in VERDICTS))
       .map((review) => [{ ...said(review), verdict: VERDICTS[review.state] }]),
     ...reviewThreads.nodes.map(({ path, line, isResolved, comments }) =>
-      comments.nodes.map((comment) => ({ ...said(comment), path, line: line ?? undefined, resolved: isResolved })),
+      comments.nodes.map((comment) => ({
+        ...said(comment),
+        path,
+        line: line ?? undefined,
+        resolved: isResolved,
+      })),
     ),
   ];
   return conversations.sort((a, b) => (a[0]?.createdAt ?? "").localeCompare(b[0]?.createdAt ?? "")).flat();

@@ -31,6 +31,8 @@ export interface PullRequest {
   url: string;
   title: string;
   state: PullRequestSummary["state"];
+  /** Also true of one that was closed as a draft. */
+  draft: boolean;
   ci: PullRequestSummary["ci"];
   base: string;
   /** Where the base branch is, or was before it was deleted. */
@@ -60,10 +62,16 @@ export function slugOf({ owner, name }: ForgeAddress): string {
 /** Reads the URL and scp-like forms of a git remote. A local path has no address. */
 export function parseRemoteUrl(url: string): (ForgeAddress & { ssh: boolean }) | null {
   const match =
-    /^(?<scheme>https?|ssh|git|git\+ssh):\/\/(?:[^/]*@)?(?<host>\w[\w.-]*)(?::\d+)?\/(?<path>.+)$/i.exec(url) ??
-    /^(?:[^/@]+@)?(?<host>\w[\w.-]*):(?!\/\/)\/?(?<path>.+)$/.exec(url);
+    /^(?<scheme>https?|ssh|git|git\+ssh):\/\/(?:[^/]*@)?(?<host>\w[\w.-]*)(?::\d+)?\/(?<path>.+)$/i.exec(
+      url,
+    ) ?? /^(?:[^/@]+@)?(?<host>\w[\w.-]*):(?!\/\/)\/?(?<path>.+)$/.exec(url);
   const { scheme = "ssh", host, path = "" } = match?.groups ?? {};
   const [owner, name, ...rest] = path.replace(/(\.git)?\/*$/, "").split("/");
   if (!host || !owner || !name || rest.length > 0) return null;
-  return { host: host.toLowerCase().replace(/^(www|ssh)\.(?=github\.com$)/, ""), owner, name, ssh: /ssh/i.test(scheme) };
+  return {
+    host: host.toLowerCase().replace(/^(www|ssh)\.(?=github\.com$)/, ""),
+    owner,
+    name,
+    ssh: /ssh/i.test(scheme),
+  };
 }
