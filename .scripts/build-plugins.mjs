@@ -27,8 +27,8 @@ export const commandEntries = (commands) => ({
 export const leanMsgpackr = {
   name: "lean-msgpackr",
   setup(build) {
-    build.onResolve({ filter: /^msgpackr$/ }, () => ({
-      path: path.resolve("node_modules/msgpackr/index.js"),
+    build.onResolve({ filter: /^msgpackr(\/(un)?pack)?$/ }, ({ path: name }) => ({
+      path: path.resolve(`node_modules/msgpackr/${name.split("/")[1] ?? "index"}.js`),
     }));
   },
 };

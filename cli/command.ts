@@ -1,6 +1,6 @@
 import { Command, Option, type Usage } from "clipanion";
 import { KikiError } from "../lib/model/errors.ts";
-import { print, type Text } from "./output.ts";
+import { print, printJson, type Text } from "./output.ts";
 
 export { Option };
 
@@ -8,6 +8,8 @@ export { Option };
 export interface Outcome {
   json?: unknown;
   text?: Text;
+  /** Shorten lines that are wider than the terminal. */
+  fit?: boolean;
   /** Default 0. Failures are thrown as KikiError; this is for a result that also needs a person. */
   exit?: number;
 }
@@ -66,9 +68,9 @@ export abstract class KikiCommand extends Command {
   }
 
   async execute(): Promise<number> {
-    const { json, text, exit = 0 } = (await this.run()) ?? {};
-    if (this.json && json !== undefined) print(JSON.stringify(json, null, 2), { exact: true });
-    else if (text) print(text);
+    const { json, text, fit = false, exit = 0 } = (await this.run()) ?? {};
+    if (this.json && json !== undefined) printJson(json);
+    else if (text) print(text, { fit });
     return exit;
   }
 }

@@ -46,6 +46,10 @@ export function print(text: Text, { exact = false, fit = false } = {}): void {
   process.stdout.write(exact ? `${text}\n` : render(process.stdout, text, { fit }));
 }
 
+export function printJson(value: unknown): void {
+  print(JSON.stringify(value, null, 2), { exact: true });
+}
+
 /** To stderr: what is not the result. */
 export function remark(text: Text): void {
   endProgress();

@@ -1,8 +1,8 @@
 import { endProgress } from "./output.ts";
 
-/** Whether a person can be asked: stdin is a terminal, and this process is in its foreground. */
+/** Whether a person can be asked: they see the question, and this process is in their terminal's foreground. */
 export async function canAsk(): Promise<boolean> {
-  if (!process.stdin.isTTY) return false;
+  if (!process.stdin.isTTY || !process.stderr.isTTY) return false;
   const [{ processes }, { run }] = await Promise.all([
     import("../lib/adapters/processes/index.ts"),
     import("../lib/adapters/run.ts"),
