@@ -72,7 +72,9 @@ export function graphRows(run: DeliveryStatus, now: number): { brief: BriefStatu
     rows.map(({ node, before, after }) => {
       const [glyph, tone] = BRIEF[node.state];
       const ticking = node.startedAt !== null && !node.error;
-      const time = ticking ? age(node.startedAt ?? "", node.shippedAt ? Date.parse(node.shippedAt) : until) : "";
+      const time = ticking
+        ? age(node.startedAt ?? "", node.shippedAt ? Date.parse(node.shippedAt) : until)
+        : "";
       return [
         [span(before, "faint"), span(glyph, tone), span(after, "faint"), bold(node.id)],
         [span(node.state, tone)],
@@ -90,12 +92,11 @@ export function graphRows(run: DeliveryStatus, now: number): { brief: BriefStatu
 /** What the run says beyond its briefs: the last stage's findings, its error, and what to do next. */
 export function runNotes(run: DeliveryStatus, columns: number): Line[] {
   const say = (text: string | null | false, tone: Tone = "plain") => (text ? wrap(text, columns, tone) : []);
-  const planning = run.resumeAt !== null && run.resumeAt !== "fleet" && run.resumeAt !== "checking";
   return [
     ...say(run.state === "paused" && run.report.join("\n")),
     ...say(run.waiting, "warn"),
     ...say(run.lastError, "bad"),
-    ...say(planning && run.briefs.length + (run.lastError ? 1 : 0) > 0 && run.manifest && `Manifest: ${run.manifest}`, "dim"),
+    ...say(run.resumeAt && run.manifest && `Manifest: ${run.manifest}`, "dim"),
     ...say(run.next),
     ...say(run.state === "done" && doneNote(run)),
   ];

@@ -1,5 +1,5 @@
 import { counted, plainText } from "../text.ts";
-import { briefState, type Progress } from "./fleet.ts";
+import { briefState, newProgress, type Progress } from "./fleet.ts";
 import type { Flow } from "./flow.ts";
 import type { DeliveryStatus } from "./status.ts";
 import { type Brief, headline } from "./types.ts";
@@ -10,7 +10,7 @@ export interface Delivery {
   name: string;
   /** The epic's path, which ties the runs of one epic together. */
   epic: string | null;
-  /** The manifest that the run works on, under KIKI_HOME. Null in a direct run. */
+  /** The manifest that the run works on: the user's own file, or a draft under KIKI_HOME. Null in a direct run. */
   manifest: string | null;
   /** Of the manifest as kiki last wrote or linted it. Any other digest means that a person has edited it. */
   digest: string | null;
@@ -38,6 +38,19 @@ export interface Delivery {
 export interface Job {
   brief: Brief;
   progress: Progress;
+}
+
+/** The jobs of a manifest that was read again. A brief keeps its progress, but a new gate has yet to be proved. */
+export function jobsFor(briefs: Brief[], earlier: Job[]): Job[] {
+  const known = new Map(earlier.map((job) => [job.brief.id, job]));
+  return briefs.map((brief) => {
+    const job = known.get(brief.id);
+    if (!job) return { brief, progress: newProgress(brief.id) };
+    const { progress } = job;
+    const unproved =
+      brief.gate !== job.brief.gate && progress.step === "prompting" && progress.attempts === 0;
+    return { brief, progress: unproved ? { ...progress, step: "proving" } : progress };
+  });
 }
 
 export interface GateRun {

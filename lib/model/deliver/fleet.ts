@@ -1,3 +1,4 @@
+import type { Revision } from "../repo-view.ts";
 import { chainLengths } from "./graph.ts";
 import { scopesOverlap } from "./scope.ts";
 import type { Brief, Trouble } from "./types.ts";
@@ -11,6 +12,12 @@ export interface Progress {
   /** Null before the brief starts, and once its thread is closed. */
   step: Step | null;
   thread: { id: string; name: string } | null;
+  /** The target's commit that the thread's work sits on. */
+  base: Revision | null;
+  /** Files that setup or the gate made and the agent has not touched, as of commit `at`. They are not shipped. */
+  litter: { paths: string[]; at: string } | null;
+  /** The commit that the target was about to move to. After a crash it tells whether the brief shipped. */
+  landing: string | null;
   /** How many times the agent was given the work. */
   attempts: number;
   /** Failures since the start, or since a person last resumed it. */
@@ -26,13 +33,19 @@ export interface Progress {
 
 export type BriefEvent =
   | { type: "started"; at: number }
-  | { type: "created"; thread: { id: string; name: string } }
+  | { type: "created" }
   | { type: "proved" }
+  | { type: "passed-too-soon" }
   | { type: "prompted" }
   | { type: "turn-ended" }
   | { type: "passed" }
-  /** A failed gate, a change outside the scope or a conflict: the agent's to mend. */
+  /** A failed gate, a change outside the scope or a conflict left standing: the agent's to mend. */
   | { type: "sent-back"; setback: string }
+  /** A new conflict is no fault of the agent's, so it costs no attempt. */
+  | { type: "conflicted"; setback: string }
+  /** Someone has set the agent to work again, so its files cannot move. */
+  | { type: "busy" }
+  | { type: "thread-gone" }
   | { type: "shipped"; commit: string; at: number }
   | { type: "closed" }
   | { type: "stopped"; trouble: Trouble }
@@ -40,7 +53,8 @@ export type BriefEvent =
 
 export function newProgress(id: string): Progress {
   const blank = { step: null, thread: null, setback: null, trouble: null, commit: null };
-  return { id, ...blank, attempts: 0, failures: 0, startedAt: null, shippedAt: null };
+  const work = { base: null, litter: null, landing: null };
+  return { id, ...blank, ...work, attempts: 0, failures: 0, startedAt: null, shippedAt: null };
 }
 
 export function briefState({ step, trouble, commit }: Progress): BriefState {
@@ -55,9 +69,22 @@ export function advanceBrief(progress: Progress, event: BriefEvent, maxAttempts:
     case "started":
       return { ...progress, step: "creating", startedAt: event.at };
     case "created":
-      return { ...progress, step: "proving", thread: event.thread };
+      return { ...progress, step: "proving" };
     case "proved":
       return { ...progress, step: "prompting" };
+    case "passed-too-soon": {
+      const trouble = {
+        error: "the gate already passes before the work, so it would prove nothing",
+        next: "Make the gate stricter in the manifest, or drop the brief, then run `kk deliver resume`. Resuming with no change goes on with this gate.",
+      };
+      return { ...progress, step: "prompting", trouble };
+    }
+    case "conflicted":
+      return { ...progress, step: "prompting", setback: event.setback };
+    case "busy":
+      return { ...progress, step: "working" };
+    case "thread-gone":
+      return { ...newProgress(progress.id), step: "creating", startedAt: progress.startedAt };
     case "prompted":
       return { ...progress, step: "working", attempts: progress.attempts + 1, setback: null };
     case "turn-ended":

@@ -56,8 +56,6 @@ export function workOf(stage: Stage): Work | null {
   return waits || stage === "done" || stage === "cancelled" ? null : stage;
 }
 
-const isPlanning = (work: Work | null) => work !== "fleet" && work !== "checking";
-
 /** An event that does not belong to the stage, such as a late answer after a cancel, changes nothing. */
 export function advance(flow: Flow, event: FlowEvent): Transition {
   const ignored = { flow, effects: [] };
@@ -90,7 +88,8 @@ export function advance(flow: Flow, event: FlowEvent): Transition {
       return proceed({ ...flow, report: [`The reviewer accepted: ${summary}`, ...points] }, "approval");
     }
     case "approved":
-      return stage === "approval" ? begin({ ...flow, report: [] }, "fleet") : ignored;
+      // From here on only a person changes the manifest.
+      return stage === "approval" ? begin({ ...flow, author: null, report: [] }, "fleet") : ignored;
     case "shipped":
       return stage === "fleet" ? begin(flow, "checking") : ignored;
     case "checked":
@@ -105,7 +104,7 @@ export function advance(flow: Flow, event: FlowEvent): Transition {
       const rounds = stage === "needs-human" ? 0 : flow.rounds;
       const resumed = { ...flow, rounds, review: flow.review && !event.skipReview };
       const overruled = event.skipReview && (work === "reviewing" || flow.feedback.length > 0);
-      return begin(resumed, isPlanning(work) && (event.edited || overruled) ? "linting" : work);
+      return begin(resumed, event.edited || overruled ? "linting" : work);
     }
     case "cancel":
       if (hasEnded(stage)) return ignored;
