@@ -1,4 +1,4 @@
-import type { Loudness, Notification, NotificationProvider } from "../model/notifications.ts";
+import type { Loudness, Notification, NotificationProvider } from "../model/notification.ts";
 import { plainText } from "../model/text.ts";
 import type { Environment, Run } from "../ports/run.ts";
 
@@ -36,18 +36,35 @@ const notifySend: Provider = async (attempt, { title, body, loud }) => {
 const osascript: Provider = async (attempt, { title, body, loud }) => {
   const show = "display notification (item 2 of argv) with title (item 1 of argv)";
   const script = ["on run argv", loud ? `${show} sound name "Glass"` : show, "end run"];
-  return (await attempt("osascript", [...script.flatMap((line) => ["-e", line]), "--", title, body])) !== null;
+  return (
+    (await attempt("osascript", [...script.flatMap((line) => ["-e", line]), "--", title, body])) !== null
+  );
 };
 
 const tmux: Provider = async (attempt, { title, body, loud }, { tmuxSockets }) => {
   // tmux expands # and % in a message, and takes a closing ; as the end of the command.
   const text = `${title}: ${body} `.replace(/[#%]/g, "$&$&");
+  const delayMs = loud ? "5000" : "1500";
   let shown = false;
   for (const socket of new Set(tmuxSockets)) {
     const clients = await attempt("tmux", ["-u", "-S", socket, "list-clients", "-F", CLIENT_FORMAT]);
     for (const client of clients?.split("\n").filter(Boolean) ?? []) {
-      const display = ["display-message", "-c", client, "-d", loud ? "10000" : "3000", "--", text];
-      shown = (await attempt("tmux", ["-u", "-S", socket, ...display])) !== null || shown;
+      const display = (...flags: string[]) =>
+        attempt("tmux", [
+          "-u",
+          "-S",
+          socket,
+          "display-message",
+          ...flags,
+          "-c",
+          client,
+          "-d",
+          delayMs,
+          "--",
+          text,
+        ]);
+      // Before tmux 3.6 and its -C, a message stops the panes from redrawing. Hence the short delays.
+      shown = ((await display("-C")) ?? (await display())) !== null || shown;
     }
   }
   return shown;
@@ -66,7 +83,11 @@ function providersFor({ provider, env }: NotifyOptions): Provider[] {
 }
 
 /** Shows a notification through the first provider that works, and says whether one did. Never rejects. */
-export async function notify(run: Run, notification: Notification, options: NotifyOptions): Promise<boolean> {
+export async function notify(
+  run: Run,
+  notification: Pick<Notification, "title" | "body">,
+  options: NotifyOptions,
+): Promise<boolean> {
   if (options.loudness === "silent") return false;
   const attempt: Attempt = async (program, args) => {
     const { code, stdout } = await run(program, args, { env: options.env, timeoutMs: TIMEOUT_MS });

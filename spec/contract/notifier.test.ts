@@ -6,7 +6,7 @@ import { type Sandbox, sandbox, until } from "../support/sandbox.ts";
 const show = (box: Sandbox, body: string, options: Partial<NotifyOptions>) =>
   notify(
     run,
-    { event: "cascade_conflict", title: "-auth", body },
+    { title: "-auth", body },
     { provider: "auto", loudness: "loud", env: box.env, tmuxSockets: [], ...options },
   );
 

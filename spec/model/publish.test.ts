@@ -20,9 +20,9 @@ const chain = (base: string, ...commits: (Partial<OutgoingCommit> & { id: string
       empty: false,
       conflict: false,
       divergent: false,
-      immutable: false,
+
       checkedOut: false,
-      signedOff: true,
+      attributed: true,
     },
     files: [],
     ...commit,
@@ -150,11 +150,7 @@ describe("polling", () => {
   test("tells each piece of news once", () => {
     const pushed = { branch: "auth", commit: "a", changeId: "za" };
     const news = (before, now) =>
-      pullNews(
-        "auth",
-        { ...blankPublication("t"), pushed, ownHeads: ["a", "b"], pull: pull(before) },
-        pull(now),
-      )
+      pullNews({ ...blankPublication("t"), pushed, ownHeads: ["a", "b"], pull: pull(before) }, pull(now))
         .map(({ body }) => body)
         .join();
     expect(news({}, { ci: "red" })).toMatch("failed");

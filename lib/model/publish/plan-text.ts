@@ -66,9 +66,9 @@ function commits({ commits, lease, push }: Outgoing): string[] {
     ]);
 }
 
-function commitLine({ description, tidying, signedOff }: PlannedCommit): string {
+function commitLine({ description, tidying, attributed }: PlannedCommit): string {
   const subject = firstLine(description.trim()) || "(no description)";
-  const author = signedOff ? "" : " → gets your name, as it has none";
+  const author = attributed ? "" : " → gets your name, as it has none";
   switch (tidying.kind) {
     case "keep":
       return `${subject}${author}`;

@@ -85,8 +85,8 @@ export function planPublish(candidates: readonly Candidate[], options: PlanOptio
     if (text) checkText(name, text);
     const title = text?.title ?? pull?.title ?? name;
     const commits = planTidying(name, candidate.commits, title, options.privatePaths);
-    for (const { id, parents, tidying, signedOff } of commits) {
-      if (tidying.kind !== "keep" || !signedOff || parents.some((parent) => rewritten.has(parent)))
+    for (const { id, parents, tidying, attributed } of commits) {
+      if (tidying.kind !== "keep" || !attributed || parents.some((parent) => rewritten.has(parent)))
         rewritten.add(id);
     }
     const kept = commits.some(({ id }) => id === remoteHead && !rewritten.has(id));
@@ -105,7 +105,7 @@ export function planPublish(candidates: readonly Candidate[], options: PlanOptio
       replaces: pull ? null : (candidate.pull?.number ?? null),
       text,
       draft: !options.ready,
-      markReady: options.ready && pull !== null && pull.draft,
+      markReady: options.ready && pull?.draft === true,
       reopen: pull?.state === "closed",
       restoreBase: pull && closedWithItsBase(pull) ? { branch: pull.base, commit: pull.baseCommit } : null,
       retargetFrom: pull && pull.base !== base ? pull.base : null,

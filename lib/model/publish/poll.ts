@@ -1,4 +1,4 @@
-import type { Notification } from "../notifications.ts";
+import type { Notification } from "../notification.ts";
 import type { Publication } from "./publication.ts";
 import { isOpen, type PullRequest } from "./pull-request.ts";
 
@@ -16,9 +16,9 @@ export function closedWithItsBase(pull: PullRequest): boolean {
 }
 
 /** What a person should hear about the step from the stored pull request to this one. */
-export function pullNews(thread: string, { pull: before, pushed, ownHeads }: Publication, now: PullRequest) {
-  const news: Notification[] = [];
-  const tell = (event: Notification["event"], body: string) => news.push({ event, title: thread, body });
+export function pullNews({ pull: before, pushed, ownHeads }: Publication, now: PullRequest) {
+  const news: Pick<Notification, "kind" | "body">[] = [];
+  const tell = (kind: Notification["kind"], body: string) => news.push({ kind, body });
   if (!before) return news;
 
   if (isOpen(before) && now.state === "closed" && !closedWithItsBase(now)) {
@@ -30,7 +30,7 @@ export function pullNews(thread: string, { pull: before, pushed, ownHeads }: Pub
   }
   if (now.head !== before.head && !ownHeads.includes(now.head)) {
     const how = pushed && now.commits.includes(pushed.commit) ? "pushed" : "force-pushed";
-    tell("foreign_push", `someone else ${how} to #${now.number}; \`kk publish\` offers to take that in`);
+    tell("branch_changed", `someone else ${how} to #${now.number}; \`kk publish\` offers to take that in`);
   }
   return news;
 }

@@ -1,4 +1,6 @@
-import type { PullRequestSummary } from "../summary.ts";
+import type { StatusShare } from "../status.ts";
+import type { Thread } from "../thread.ts";
+import { awaitsRemoteUpdate } from "./merge.ts";
 import type { PullRequest, PullText } from "./pull-request.ts";
 
 /** What kiki knows of one thread's life on the forge. */
@@ -6,9 +8,8 @@ export interface Publication {
   threadId: string;
   /** What the user wrote in the editor, until a pull request holds it. */
   unsentText: PullText | null;
-  host: string | null;
-  /** The git remote of the repository that the pull request is against. */
-  baseRemote: string | null;
+  /** Where the work is bound: the forge, the git remote of the pull request's repository, and its trunk. */
+  destination: { host: string; remote: string; trunk: string } | null;
   /** What kiki last pushed, or took in. A push may replace this commit, and no other. */
   pushed: { branch: string; commit: string; changeId: string } | null;
   /** The latest commits that kiki pushed or set out to push. GitHub may report any of them for a while. */
@@ -18,33 +19,44 @@ export interface Publication {
   offline: boolean;
   /** The thread whose branch the pull request was last based on. It outlasts that thread's merge. */
   stackedOn: string | null;
-  /** The followers have been sent on their way to the merged commit. */
-  mergeHandled: boolean;
+  /** The commits of a merged thread that the merge does not hold. */
+  leftOver: string[];
+  /** The remote update that kiki last put up for approval. */
+  proposalId: string | null;
 }
 
 export function blankPublication(threadId: string): Publication {
   return {
     threadId,
     unsentText: null,
-    host: null,
-    baseRemote: null,
+    destination: null,
     pushed: null,
     ownHeads: [],
     pull: null,
     offline: false,
     stackedOn: null,
-    mergeHandled: false,
+    leftOver: [],
+    proposalId: null,
   };
 }
 
-export function summarizePull({ pull, offline }: Publication): PullRequestSummary | null {
-  return (
-    pull && {
+export function publicationStatus(thread: Thread, { pull, offline, leftOver }: Publication): StatusShare {
+  const unmerged = { text: `not in the merge: ${leftOver.join("; ")}`, needsPerson: false };
+  return {
+    pr: pull && {
       number: pull.number,
       state: pull.state,
       ci: pull.ci,
       url: pull.url,
       ...(offline && { offline }),
-    }
-  );
+    },
+    remoteUpdatePending: pull !== null && awaitsRemoteUpdate(thread),
+    waits: leftOver.length > 0 ? [unmerged] : [],
+  };
+}
+
+/** Whether there is anything to ask the forge about the thread. */
+export function needsPolling(thread: Thread, { pull }: Publication): boolean {
+  if (!pull || thread.merged || thread.lifecycle === "Destroyed") return false;
+  return pull.state !== "closed" || thread.follows?.state === "merged";
 }

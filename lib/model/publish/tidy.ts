@@ -15,11 +15,10 @@ export interface OutgoingCommit {
   empty: boolean;
   conflict: boolean;
   divergent: boolean;
-  immutable: boolean;
   /** It is some workspace's `@`. */
   checkedOut: boolean;
   /** It has both an author and a committer. */
-  signedOff: boolean;
+  attributed: boolean;
   files: ChangedFile[];
 }
 

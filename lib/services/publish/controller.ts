@@ -2,5 +2,5 @@ import type { ThreadContext } from "../controller-contract.ts";
 import type { PublishPart } from "./contract.ts";
 
 export function publishPart(_context: ThreadContext): PublishPart {
-  return { steps: {} };
+  return { steps: { async describeIfQuiet() {} } };
 }
