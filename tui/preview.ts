@@ -1,0 +1,71 @@
+import type { ThreadSummary } from "../lib/model/summary.ts";
+import { factLines, LABEL_COLUMNS, labelled, titleLine, waitsOf } from "../lib/view/detail.ts";
+import { diffLine } from "../lib/view/diff.ts";
+import { gap, joined, type Line, span, wrap } from "../lib/view/line.ts";
+import { layout } from "./layout.ts";
+import { Scroll } from "./reader.ts";
+import { cursorRepo, cursorThread } from "./rows.ts";
+import { clamp, type Size } from "./screen/canvas.ts";
+import type { State } from "./state.ts";
+
+/** The top of the right-hand pane: what is known of the thread, and what it waits for. */
+export function detailLines(state: State, thread: ThreadSummary, columns: number): Line[] {
+  const repo = cursorRepo(state);
+  const options = { now: state.now, home: state.setting.home, trunk: repo?.trunk, threads: state.threads };
+  const waits = [...(repo?.problem ? [repo.problem] : []), ...waitsOf(thread)].flatMap((wait) =>
+    [
+      ...wrap(wait.text, columns - LABEL_COLUMNS, wait.needsPerson ? "warn" : "plain").slice(0, 3),
+      ...(wait.hint ? wrap(wait.hint, columns - LABEL_COLUMNS, "dim") : []),
+    ].map((line, i) => (i === 0 ? labelled("waiting", line) : [gap(LABEL_COLUMNS), ...line])),
+  );
+  const description = thread.description ? [span(thread.description, "dim")] : [];
+  return [joined([titleLine(thread), description]), [], ...factLines(thread, options), ...waits, []];
+}
+
+export interface PreviewWindow {
+  lines: Line[];
+  /** The scroll that was asked for, kept within the content. */
+  scroll: number;
+  position: string;
+}
+
+/** What the preview shows now, below the detail and its own heading. */
+export function previewWindow(state: State): PreviewWindow {
+  const thread = cursorThread(state);
+  if (!thread) return { lines: [], scroll: 0, position: "" };
+  const { columns, rows } = layout(state).detail;
+  const size = { columns, rows: Math.max(0, rows - detailLines(state, thread, columns).length - 1) };
+  if (state.previewKind === "transcript") return transcriptWindow(state, thread, size);
+
+  const { preview } = state;
+  if (preview?.threadId !== thread.id || preview.kind !== state.previewKind) return remark("loading…", size);
+  const { content } = preview;
+  const all = "diff" in content ? content.diff : content.paragraphs(columns);
+  const scroll = clamp(state.previewScroll, 0, all.length - size.rows);
+  const shown = all.slice(scroll, scroll + size.rows);
+  return {
+    // Nothing past a few screen widths can show, and a minified file's line may be megabytes long.
+    lines: shown.map((line) => (typeof line === "string" ? diffLine(line.slice(0, columns * 8)) : line)),
+    scroll,
+    position: all.length > size.rows ? `${scroll + shown.length}/${all.length}` : "",
+  };
+}
+
+// Further back than this is the reader's job.
+const TAIL_ROWS = 500;
+
+function transcriptWindow(state: State, thread: ThreadSummary, size: Size): PreviewWindow {
+  const entries = state.transcripts[thread.id];
+  if (!entries && thread.id !== state.setting.currentId) {
+    return remark("t  transcript, once you approve\nd  diff\nc  PR comments", size);
+  }
+  if (!entries?.length) return remark(entries ? "nothing said yet" : "loading…", size);
+  const back = clamp(-state.previewScroll, 0, TAIL_ROWS);
+  const tail = new Scroll(entries, { ...size, rows: size.rows + back }).lines(null);
+  const scroll = Math.min(0, size.rows - tail.length);
+  return { lines: tail.slice(0, size.rows), scroll, position: scroll ? `↑${-scroll}` : "" };
+}
+
+function remark(text: string, size: Size): PreviewWindow {
+  return { lines: wrap(`\n${text}`, size.columns, "dim").slice(0, size.rows), scroll: 0, position: "" };
+}

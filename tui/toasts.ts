@@ -1,0 +1,57 @@
+import type { ThreadSummary } from "../lib/model/summary.ts";
+import { cascadeBadge, stateBadge } from "../lib/view/badges.ts";
+import { bold, type Line, span } from "../lib/view/line.ts";
+import type { State } from "./state.ts";
+
+const MOST_TOASTS = 3;
+
+export function withToast(state: State, key: string, ...lines: Line[]): State {
+  if (state.setting.surface === "sidebar") return state;
+  const others = state.toasts.filter((toast) => toast.key !== key);
+  const toast = { key, lines, until: state.now + state.setting.toastMs };
+  return { ...state, toasts: [...others, toast].slice(-MOST_TOASTS) };
+}
+
+export function withRemark(state: State, text: string): State {
+  return withToast(state, "remark", [span(text)]);
+}
+
+/** The toasts for what has happened since `before`. */
+export function announce(state: State, before: readonly ThreadSummary[]): State {
+  const earlier = new Map(before.map((thread) => [thread.id, thread]));
+  let next = state;
+  for (const thread of state.threads) {
+    const was = earlier.get(thread.id);
+    if (!was || was === thread || thread.lifecycle !== "Active") continue;
+    const name = thread.repoId === state.setting.repoId ? thread.name : `${thread.repo}/${thread.name}`;
+    const say = ({ glyph, tone, word }: ReturnType<typeof stateBadge>, ...more: Line[]) => {
+      next = withToast(
+        next,
+        thread.id,
+        [span(`${glyph} `, tone), bold(name), span(` ${word}`, tone)],
+        ...more,
+      );
+    };
+    const jump = [span("  press ! to jump to it", "dim")];
+
+    if (thread.cascade === "conflicted") {
+      if (was.cascade !== "conflicted" && thread.id !== state.setting.currentId)
+        say(cascadeBadge(thread), jump);
+    } else if (thread.agent !== was.agent) {
+      if (thread.agent === "finished") say(stateBadge(thread));
+      if (thread.agent === "blocked") say(stateBadge(thread), jump);
+    }
+
+    if (thread.caughtUpBy && thread.caughtUpBy !== was.caughtUpBy) {
+      const together = state.threads.filter((each) => each.caughtUpBy === thread.caughtUpBy);
+      if (together.length < 2) continue;
+      next = withToast(
+        next,
+        thread.caughtUpBy,
+        [span("── ", "good"), span(`${together.length} threads brought up to date`)],
+        [span(`   ${together.map((each) => each.name).join(", ")}`, "dim")],
+      );
+    }
+  }
+  return next;
+}
