@@ -22,8 +22,9 @@ export function updateDialog(state: State, dialog: Dialog, input: Input): Step {
   }
   switch (dialog.kind) {
     case "approval":
-      if (!dismissed && key !== "enter") return [state];
-      return [show(null), { type: "answer", approved: !dismissed }];
+      if (key === "enter") return [show(null), { type: "answer", answer: "approve" }];
+      if (dialog.waiting && key === "x") return [show(null), { type: "answer", answer: "decline" }];
+      return dismissed ? [show(null), { type: "answer", answer: dialog.waiting ? "later" : "decline" }] : [state];
     case "notice":
       return [dismissed || key === "enter" ? show(dialog.back) : state];
     case "help":

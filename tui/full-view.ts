@@ -1,5 +1,7 @@
 import type { RepoSummary, ThreadSummary } from "../lib/model/summary.ts";
 import type { Line } from "../lib/view/line.ts";
+import type { WaitingPlan } from "../lib/model/approval.ts";
+import type { CallOptions, Client } from "../wire/client.ts";
 import type { Point, Size } from "./screen/canvas.ts";
 import type { Input } from "./screen/input.ts";
 
@@ -15,14 +17,21 @@ export interface FullView {
   draw(size: Size, now: number): { lines: Line[]; caret?: Point | undefined };
   /** False leaves the input to the overlay: `?` shows the keys, `q` and `esc` close the view. */
   input(input: Input): boolean;
-  /** Ends its subscriptions. */
-  close(): void;
+  /** Its data may be out of date: a delivery changed, or the daemon came back. */
+  refresh?(): void;
+  close?(): void;
 }
 
 /** What the overlay does for such a view. */
 export interface ViewHost {
   /** The repo of the cursor's thread, or else the one that the overlay was opened in. */
   repo: RepoSummary;
+  /** The overlay's connection, which is a new one after the daemon restarts. */
+  readonly client: Client;
+  /** Calls a method under a card with this title, and shows its plan if it needs approval. Undefined if it was not done. */
+  perform<Result>(title: string, call: (client: Client, options: CallOptions) => Promise<Result>): Promise<Result | undefined>;
+  /** Shows a plan that waits, and carries it out if it is approved. */
+  review(plan: WaitingPlan): Promise<void>;
   threads(): ThreadSummary[];
   /** After anything but an input, which always redraws. */
   redraw(): void;

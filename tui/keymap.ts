@@ -75,7 +75,7 @@ export function scrollBy(key: string, rows: number): number | undefined {
 }
 
 export function showPreview(state: State, previewKind: PreviewKind): State {
-  return { ...state, previewOn: true, previewKind, previewScroll: 0 };
+  return { ...state, previewOn: true, previewKind, previewScroll: 0, preview: null };
 }
 
 export function openReader(state: State, threadId: string): State {

@@ -1,3 +1,4 @@
+import type { WaitingPlan } from "../lib/model/approval.ts";
 import type { RepoSummary, ThreadSummary } from "../lib/model/summary.ts";
 import type { TranscriptEntry } from "../lib/model/transcript/entry.ts";
 import type { Line } from "../lib/view/line.ts";
@@ -25,12 +26,6 @@ export type PreviewKind = "transcript" | "diff" | "comments";
 /** A diff stays text, and is coloured a screenful at a time. */
 export type PreviewContent = { diff: string[] } | { paragraphs: (columns: number) => Line[] };
 
-export interface Plan {
-  id: string;
-  title: string;
-  text: string;
-}
-
 export const DRAFT_FIELDS = ["name", "prompt", "follows", "harness", "sidebar"] as const;
 
 export interface Draft {
@@ -56,7 +51,8 @@ export type Dialog =
   | Letter
   | { kind: "help"; top: number }
   | { kind: "plans"; index: number }
-  | { kind: "approval"; plan: Plan; verb: string; top: number }
+  /** `waiting`: the plan was there before this screen asked, and stays unless it is declined. */
+  | { kind: "approval"; plan: WaitingPlan; verb: string; waiting: boolean; top: number }
   | { kind: "busy"; task: number; title: string; step: string }
   /** `back` is the form whose text would otherwise be lost. */
   | { kind: "notice"; title: string; text: string; hint: string; top: number; back: Dialog | null };
@@ -91,7 +87,7 @@ export interface State {
   connected: boolean;
   repos: RepoSummary[];
   threads: ThreadSummary[];
-  plans: Plan[];
+  plans: WaitingPlan[];
   section: Section;
   cursorId: string | null;
   tops: Record<Section, number>;
@@ -110,14 +106,19 @@ export interface State {
   view: FullView | null;
   dialog: Dialog | null;
   toasts: Toast[];
+  /** By thread id, the change that last brought it up to date while this screen was open. */
+  caughtUp: Record<string, string>;
 }
 
 export type Event =
   | Input
   | { type: "summaries"; repos: RepoSummary[]; threads: ThreadSummary[] }
+  | { type: "caught-up"; threadId: string; cause: string }
   | { type: "entries"; threadId: string; entries: TranscriptEntry[] }
   /** The outcome of an effect. */
   | { type: "change"; change: (state: State) => State };
+
+export type Answer = "approve" | "decline" | "later";
 
 export type Effect =
   | { type: "quit" | "redraw" | "deliveries" }
@@ -125,8 +126,8 @@ export type Effect =
   | { type: "read"; thread: ThreadSummary; full: boolean }
   | { type: "create"; draft: Draft }
   | { type: "send"; letter: Letter }
-  | { type: "review"; plan: Plan }
-  | { type: "answer"; approved: boolean };
+  | { type: "review"; plan: WaitingPlan }
+  | { type: "answer"; answer: Answer };
 
 /** The next state, and what is still to be done. */
 export type Step = [State, Effect?];
@@ -156,5 +157,6 @@ export function initialState(setting: Setting, size: Size, now: number): State {
     view: null,
     dialog: null,
     toasts: [],
+    caughtUp: {},
   };
 }

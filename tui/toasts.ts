@@ -41,17 +41,18 @@ export function announce(state: State, before: readonly ThreadSummary[]): State 
       if (thread.agent === "finished") say(stateBadge(thread));
       if (thread.agent === "blocked") say(stateBadge(thread), jump);
     }
-
-    if (thread.caughtUpBy && thread.caughtUpBy !== was.caughtUpBy) {
-      const together = state.threads.filter((each) => each.caughtUpBy === thread.caughtUpBy);
-      if (together.length < 2) continue;
-      next = withToast(
-        next,
-        thread.caughtUpBy,
-        [span("── ", "good"), span(`${together.length} threads brought up to date`)],
-        [span(`   ${together.map((each) => each.name).join(", ")}`, "dim")],
-      );
-    }
   }
   return next;
+}
+
+export function announceCatchUp(state: State, threadId: string, cause: string): State {
+  const next = { ...state, caughtUp: { ...state.caughtUp, [threadId]: cause } };
+  const together = state.threads.filter(({ id }) => next.caughtUp[id] === cause);
+  if (together.length < 2) return next;
+  return withToast(
+    next,
+    cause,
+    [span("── ", "good"), span(`${together.length} threads brought up to date`)],
+    [span(`   ${together.map(({ name }) => name).join(", ")}`, "dim")],
+  );
 }

@@ -8,7 +8,7 @@ import { listedRows, threadsOf } from "./rows.ts";
 import { clamp, contains } from "./screen/canvas.ts";
 import type { Input } from "./screen/input.ts";
 import type { Event, Reader, State, Step } from "./state.ts";
-import { announce } from "./toasts.ts";
+import { announce, announceCatchUp } from "./toasts.ts";
 import { placeToasts } from "./views/toasts.ts";
 
 const SECTIONS = ["stack", "activity"] as const;
@@ -26,6 +26,8 @@ function apply(state: State, event: Event): Step {
       return [event.change(state)];
     case "summaries":
       return [announce({ ...state, repos: event.repos, threads: event.threads }, state.threads)];
+    case "caught-up":
+      return [announceCatchUp(state, event.threadId, event.cause)];
     case "entries":
       return [addEntries(state, event.threadId, event.entries)];
     default:

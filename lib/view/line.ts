@@ -77,7 +77,7 @@ export function spread(left: Line, right: Line, columns: number): Line {
 
 /** One line of text as rows of at most `columns`, broken after a space where there is one. */
 function wrapOne(text: string, columns: number): string[] {
-  if (text.length <= columns && isSimple(text)) return [text];
+  if (text.length * 2 <= columns || (text.length <= columns && isSimple(text))) return [text];
   const rows: string[] = [];
   let row = "";
   let rowWidth = 0;

@@ -1,4 +1,5 @@
 import { bold, fit, gap, type Line, span, table, wrap } from "../../lib/view/line.ts";
+import { textWidth } from "../../lib/view/width.ts";
 import { drawField, type Field, fieldText } from "../field.ts";
 import type { Hint } from "../full-view.ts";
 import { keymap } from "../keymap.ts";
@@ -18,8 +19,15 @@ export function cardOf(state: State, dialog: Dialog): Card {
       return {
         title: dialog.plan.title,
         tone: "warn",
-        body: (columns) => ({ lines: wrap(dialog.plan.text, columns) }),
-        hints: [["⏎", dialog.verb], CANCEL],
+        body: (columns) => ({
+          lines: [
+            // The border shortens a long title, and nothing of a plan may be left out.
+            ...(textWidth(dialog.plan.title) > columns - 2 ? [...wrap(dialog.plan.title, columns), []] : []),
+            ...(dialog.plan.requestedBy.startsWith("agent:") ? [[span("An agent asked for this.", "warn")], []] : []),
+            ...dialog.plan.lines.flatMap((line) => wrap(line, columns)),
+          ],
+        }),
+        hints: dialog.waiting ? [["⏎", dialog.verb], ["x", "Decline"], ["esc", "Later"]] : [["⏎", dialog.verb], CANCEL],
         top: dialog.top,
       };
     case "notice":

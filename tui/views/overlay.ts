@@ -61,7 +61,7 @@ function header(state: State, columns: number): Line {
   const repo = thread?.repo ?? cursorRepo(state)?.name ?? "";
   const left = [bold("kiki", "accent"), DOT, bold(mode), DOT, span(thread ? `${repo}/${thread.name}` : repo)];
   const right = joined([
-    state.plans.length > 0
+    state.plans.length > 0 && !state.dialog
       ? [span(`A: ${counted(state.plans.length, "plan waits", "plans wait")}`, "warn")]
       : [],
     state.allRepos ? [span("all repos", "info")] : [],

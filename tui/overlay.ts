@@ -1,0 +1,54 @@
+import { enterSession, type SessionAddress } from "../cli/enter.ts";
+import { KikiError } from "../lib/model/errors.ts";
+import type { Listing } from "../wire/methods/summaries.ts";
+import { effectRunner } from "./effects.ts";
+import { Link } from "./link.ts";
+import { programFor } from "./open.ts";
+import { Previews } from "./previews.ts";
+import { Tasks } from "./tasks.ts";
+import { Transcripts } from "./transcripts.ts";
+import { drawOverlay } from "./views/overlay.ts";
+
+/** `listing` is every repo's threads, closed ones too. Returns when the user leaves. */
+export async function runOverlay(listing: Listing): Promise<void> {
+  const program = programFor(listing, "overlay", drawOverlay);
+  program.start({ type: "summaries", ...listing });
+
+  const link = new Link(program, { interactive: true });
+  const tasks = new Tasks(program, link);
+  const transcripts = new Transcripts(program, link, tasks);
+  const previews = new Previews(program, link);
+  let destination: SessionAddress | undefined;
+  const leaveFor = (address: SessionAddress) => {
+    destination = address;
+    program.end();
+  };
+  const run = effectRunner({ program, link, tasks, transcripts, leaveFor });
+  program.onEffect = (effect) => void run(effect).catch((error) => tasks.fail(error, { title: "That failed" }));
+  program.onFrame = () => previews.sync();
+
+  const listPlans = async () => {
+    const plans = await link.client.call("approval.list", {});
+    program.change((state) => ({ ...state, plans }));
+  };
+  // What cannot be had is left out: an agent may not list plans, and a lost connection is made again.
+  const ifPossible = (work: Promise<void>) =>
+    work.catch((error) => {
+      if (!(error instanceof KikiError)) throw error;
+    });
+  await link
+    .run({
+      on: {
+        "approvals.changed": () => ifPossible(listPlans()),
+        "cascade.materialized": ({ threadId, to }) => program.send({ type: "caught-up", threadId, cause: to }),
+        "transcript.changed": ({ threadId }) => transcripts.fetchNew(threadId),
+        "delivery.changed": () => program.state.view?.refresh?.(),
+      },
+      async onConnect() {
+        program.state.view?.refresh?.();
+        await Promise.all([listPlans(), transcripts.reconnect()].map(ifPossible));
+      },
+    })
+    .finally(() => program.end());
+  if (destination) enterSession(destination);
+}

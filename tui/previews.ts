@@ -1,0 +1,77 @@
+import { errorData } from "../lib/model/errors.ts";
+import type { ThreadSummary } from "../lib/model/summary.ts";
+import { wrap } from "../lib/view/line.ts";
+import type { Link } from "./link.ts";
+import type { Program } from "./program.ts";
+import { cursorThread } from "./rows.ts";
+import type { PreviewContent, State } from "./state.ts";
+
+// A cursor that only passes over a thread fetches nothing.
+const LINGER_MS = 80;
+
+interface Subject {
+  thread: ThreadSummary;
+  kind: "diff" | "comments";
+  key: string;
+  /** Changes when the content may have. */
+  version: string;
+}
+
+function subjectOf(state: State): Subject | null {
+  const thread = cursorThread(state);
+  const kind = state.previewKind;
+  if (!thread || !state.previewOn || !state.connected || kind === "transcript") return null;
+  return { thread, kind, key: `${kind} ${thread.id}`, version: kind === "diff" ? thread.head : JSON.stringify(thread.pr) };
+}
+
+const remark = (text: string): PreviewContent => ({ paragraphs: (columns) => wrap(`\n${text}`, columns, "dim") });
+
+/** Keeps the diff or the comments of the cursor's thread fetched, one request at a time. */
+export class Previews {
+  private shown: Subject | null = null;
+  private lingering: { key: string; timer: NodeJS.Timeout } | undefined;
+  private fetching = false;
+
+  constructor(
+    private readonly program: Program,
+    private readonly link: Link,
+  ) {}
+
+  sync(): void {
+    const { state } = this.program;
+    const subject = subjectOf(state);
+    // Pressing the preview's key again drops it, which asks for it anew.
+    if (!subject || !state.preview) this.shown = null;
+    if (subject && subject.key === this.lingering?.key) return;
+    clearTimeout(this.lingering?.timer);
+    this.lingering = undefined;
+    if (!subject || this.fetching) return;
+    if (subject.key === this.shown?.key && subject.version === this.shown.version) return;
+    const timer = setTimeout(() => this.load(subject), state.preview ? LINGER_MS : 0).unref();
+    this.lingering = { key: subject.key, timer };
+  }
+
+  private async load(subject: Subject): Promise<void> {
+    this.lingering = undefined;
+    this.fetching = true;
+    const content = await this.fetch(subject).catch((error) => {
+      const { message, hint = "" } = errorData(error);
+      return remark(`${message}\n${hint}`);
+    });
+    this.fetching = false;
+    this.shown = subject;
+    const preview = { threadId: subject.thread.id, kind: subject.kind, content };
+    this.program.change((state) => ({ ...state, preview }));
+  }
+
+  private async fetch({ thread, kind, key }: Subject): Promise<PreviewContent> {
+    const client = await this.link.ready();
+    if (kind === "comments") {
+      return remark("no PR yet; `p` publishes");
+    }
+    // A snapshot moves the head, so one taken whenever the head moves would chase a working agent for ever.
+    const { diff, cut } = await client.call("thread.diff", { thread: thread.id, record: key !== this.shown?.key });
+    if (!diff) return remark("no changes yet");
+    return { diff: [...diff.trimEnd().split("\n"), ...(cut ? ["… cut at 16 MiB; `jj diff` shows the rest"] : [])] };
+  }
+}
