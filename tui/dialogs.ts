@@ -24,7 +24,9 @@ export function updateDialog(state: State, dialog: Dialog, input: Input): Step {
     case "approval":
       if (key === "enter") return [show(null), { type: "answer", answer: "approve" }];
       if (dialog.waiting && key === "x") return [show(null), { type: "answer", answer: "decline" }];
-      return dismissed ? [show(null), { type: "answer", answer: dialog.waiting ? "later" : "decline" }] : [state];
+      return dismissed
+        ? [show(null), { type: "answer", answer: dialog.waiting ? "later" : "decline" }]
+        : [state];
     case "notice":
       return [dismissed || key === "enter" ? show(dialog.back) : state];
     case "help":

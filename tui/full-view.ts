@@ -1,6 +1,6 @@
+import type { WaitingPlan } from "../lib/model/approval.ts";
 import type { RepoSummary, ThreadSummary } from "../lib/model/summary.ts";
 import type { Line } from "../lib/view/line.ts";
-import type { WaitingPlan } from "../lib/model/approval.ts";
 import type { CallOptions, Client } from "../wire/client.ts";
 import type { Point, Size } from "./screen/canvas.ts";
 import type { Input } from "./screen/input.ts";
@@ -29,7 +29,10 @@ export interface ViewHost {
   /** The overlay's connection, which is a new one after the daemon restarts. */
   readonly client: Client;
   /** Calls a method under a card with this title, and shows its plan if it needs approval. Undefined if it was not done. */
-  perform<Result>(title: string, call: (client: Client, options: CallOptions) => Promise<Result>): Promise<Result | undefined>;
+  perform<Result>(
+    title: string,
+    call: (client: Client, options: CallOptions) => Promise<Result>,
+  ): Promise<Result | undefined>;
   /** Shows a plan that waits, and carries it out if it is approved. */
   review(plan: WaitingPlan): Promise<void>;
   threads(): ThreadSummary[];

@@ -7,9 +7,14 @@ import { Program, type ProgramOptions } from "./program.ts";
 import type { Setting } from "./state.ts";
 
 /** A program for the place that the listing was asked from. */
-export function programFor(listing: Listing, surface: Setting["surface"], draw: ProgramOptions["draw"]): Program {
+export function programFor(
+  listing: Listing,
+  surface: Setting["surface"],
+  draw: ProgramOptions["draw"],
+): Program {
   const repo = listing.repos.find(({ id }) => id === listing.repoId);
-  if (!repo) throw new KikiError("failed", "this directory is not in a repo that kiki knows", "run `kk init`");
+  if (!repo)
+    throw new KikiError("failed", "this directory is not in a repo that kiki knows", "run `kk init`");
   const { ui, agent } = loadConfig({ home: currentHome(), repo, env: process.env }).config;
   return new Program({
     draw,

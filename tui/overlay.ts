@@ -24,7 +24,8 @@ export async function runOverlay(listing: Listing): Promise<void> {
     program.end();
   };
   const run = effectRunner({ program, link, tasks, transcripts, leaveFor });
-  program.onEffect = (effect) => void run(effect).catch((error) => tasks.fail(error, { title: "That failed" }));
+  program.onEffect = (effect) =>
+    void run(effect).catch((error) => tasks.fail(error, { title: "That failed" }));
   program.onFrame = () => previews.sync();
 
   const listPlans = async () => {
@@ -40,7 +41,8 @@ export async function runOverlay(listing: Listing): Promise<void> {
     .run({
       on: {
         "approvals.changed": () => ifPossible(listPlans()),
-        "cascade.materialized": ({ threadId, to }) => program.send({ type: "caught-up", threadId, cause: to }),
+        "cascade.materialized": ({ threadId, to }) =>
+          program.send({ type: "caught-up", threadId, cause: to }),
         "transcript.changed": ({ threadId }) => transcripts.fetchNew(threadId),
         "delivery.changed": () => program.state.view?.refresh?.(),
       },

@@ -21,10 +21,17 @@ function subjectOf(state: State): Subject | null {
   const thread = cursorThread(state);
   const kind = state.previewKind;
   if (!thread || !state.previewOn || !state.connected || kind === "transcript") return null;
-  return { thread, kind, key: `${kind} ${thread.id}`, version: kind === "diff" ? thread.head : JSON.stringify(thread.pr) };
+  return {
+    thread,
+    kind,
+    key: `${kind} ${thread.id}`,
+    version: kind === "diff" ? thread.head : JSON.stringify(thread.pr),
+  };
 }
 
-const remark = (text: string): PreviewContent => ({ paragraphs: (columns) => wrap(`\n${text}`, columns, "dim") });
+const remark = (text: string): PreviewContent => ({
+  paragraphs: (columns) => wrap(`\n${text}`, columns, "dim"),
+});
 
 /** Keeps the diff or the comments of the cursor's thread fetched, one request at a time. */
 export class Previews {
@@ -70,8 +77,13 @@ export class Previews {
       return remark("no PR yet; `p` publishes");
     }
     // A snapshot moves the head, so one taken whenever the head moves would chase a working agent for ever.
-    const { diff, cut } = await client.call("thread.diff", { thread: thread.id, record: key !== this.shown?.key });
+    const { diff, cut } = await client.call("thread.diff", {
+      thread: thread.id,
+      record: key !== this.shown?.key,
+    });
     if (!diff) return remark("no changes yet");
-    return { diff: [...diff.trimEnd().split("\n"), ...(cut ? ["… cut at 16 MiB; `jj diff` shows the rest"] : [])] };
+    return {
+      diff: [...diff.trimEnd().split("\n"), ...(cut ? ["… cut at 16 MiB; `jj diff` shows the rest"] : [])],
+    };
   }
 }

@@ -19,7 +19,7 @@ export async function runSidebar(listing: Listing): Promise<void> {
     if (effect.type !== "switch") return;
     const { id, name } = effect.thread;
     await tasks.perform({ title: name }, async (client) => {
-      const address = await client.call("thread.switch", { thread: id });
+      const { address } = await client.call("thread.switch", { thread: id });
       if (!process.env.TMUX) program.end();
       enterSession(address);
       // Whoever comes back to this session finds it as they would have left it.

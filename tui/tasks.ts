@@ -31,7 +31,8 @@ export class Tasks {
     const id = ++this.lastTask;
     const isShown = (state: State) => state.dialog?.kind === "busy" && state.dialog.task === id;
     const busy = (step: string): Dialog => ({ kind: "busy", task: id, title: task.title, step });
-    const replace = (dialog: Dialog | null) => this.program.change((state) => (isShown(state) ? { ...state, dialog } : state));
+    const replace = (dialog: Dialog | null) =>
+      this.program.change((state) => (isShown(state) ? { ...state, dialog } : state));
 
     // The card takes every key meanwhile, so an Enter typed ahead cannot approve a plan that nobody saw.
     this.program.change((state) => ({ ...state, dialog: busy("working") }));

@@ -16,7 +16,10 @@ interface Feed {
 
 function shortened(entry: TranscriptEntry): TranscriptEntry {
   if (entry.text.length <= MAX_ENTRY_LENGTH) return entry;
-  return { ...entry, text: `${entry.text.slice(0, MAX_ENTRY_LENGTH)}\n… \`kk thread transcript\` prints the rest` };
+  return {
+    ...entry,
+    text: `${entry.text.slice(0, MAX_ENTRY_LENGTH)}\n… \`kk thread transcript\` prints the rest`,
+  };
 }
 
 /** Fetches the transcripts that the overlay may show: its own thread's, and those approved since it opened. */
@@ -47,7 +50,9 @@ export class Transcripts {
   async open(thread: ThreadSummary): Promise<boolean> {
     if (this.feeds.has(thread.id)) return true;
     const task = { title: `Transcript of ${thread.name}`, verb: "Read" };
-    const opened = await this.tasks.perform(task, (client) => client.call("transcript.open", { thread: thread.id }));
+    const opened = await this.tasks.perform(task, (client) =>
+      client.call("transcript.open", { thread: thread.id }),
+    );
     if (opened) await this.follow(thread.id, opened.ticket);
     return opened !== undefined;
   }
@@ -80,7 +85,11 @@ export class Transcripts {
     }
   }
 
-  private async fetch(threadId: string, { ticket }: Feed, page: { after?: number; before?: number; most?: number }) {
+  private async fetch(
+    threadId: string,
+    { ticket }: Feed,
+    page: { after?: number; before?: number; most?: number },
+  ) {
     const entries = await this.link.client.call("transcript.page", { ticket, ...page });
     this.program.send({ type: "entries", threadId, entries: entries.map(shortened) });
     return entries.length;

@@ -12,7 +12,9 @@ const TELL_SIDEBARS = `#{S:#{W:#{P:#{?${PID_OPTION},kill -#{?window_active_clien
 const RECHECK_MS = 30_000;
 
 export function tmux(...args: string[]): Promise<string | null> {
-  return new Promise((resolve) => execFile("tmux", args, (error, stdout) => resolve(error ? null : stdout.trim())));
+  return new Promise((resolve) =>
+    execFile("tmux", args, (error, stdout) => resolve(error ? null : stdout.trim())),
+  );
 }
 
 /** Follows whether any client shows this pane. tmux itself says when that changes. */

@@ -24,7 +24,11 @@ export class ThreadTranscript extends DaemonCommand {
   change = Option.String({ required: false });
   search = textOption("--search", "words", "Only entries with a word that starts with each of these.");
   recent = textOption("--recent", "n", "Only the last n entries.");
-  range = textOption("--range", "a..b", "Only entries of the changes after a, up to b; or, with numbers, entries a to b.");
+  range = textOption(
+    "--range",
+    "a..b",
+    "Only entries of the changes after a, up to b; or, with numbers, entries a to b.",
+  );
   withoutKiki = flag("--no-synthesized", "Leave out what kiki itself told the agent.");
   override json = jsonFlag();
 
@@ -43,12 +47,19 @@ export class ThreadTranscript extends DaemonCommand {
     const range = this.rangeEnds();
     if (range && change) throw this.usageError("give a change or --range, not both");
     const filters = { change, range, search: this.search, recent: this.number("--recent", this.recent) };
-    const { entries, skipped } = await this.call("transcript.read", { thread, ...filters, withoutKiki: this.withoutKiki });
+    const { entries, skipped } = await this.call("transcript.read", {
+      thread,
+      ...filters,
+      withoutKiki: this.withoutKiki,
+    });
 
-    if (skipped > 0) warn(`skipped ${counted(skipped, "line")} of the agent's record that kiki could not read`);
+    if (skipped > 0)
+      warn(`skipped ${counted(skipped, "line")} of the agent's record that kiki could not read`);
     if (this.json) return { json: entries };
     if (entries.length > 0) return { text: lines(entries) };
-    return remark(Object.values(filters).some((filter) => filter !== undefined) ? "no entry matches" : "nothing said yet");
+    return remark(
+      Object.values(filters).some((filter) => filter !== undefined) ? "no entry matches" : "nothing said yet",
+    );
   }
 }
 

@@ -28,12 +28,22 @@ const findSource = (tx: Tx, threadId: string, path: string) =>
 /** The conditions of a selection beyond its thread and its ids. Words reach the index as quoted strings. */
 function conditions({ changes, search = "", withoutKiki }: Selection): [sql: string, ...values: string[]][] {
   const words = search.split(/[\s\0]+/).filter(Boolean);
-  const indexed = words.filter((word) => !UNINDEXED.test(word)).map((word) => `"${word.replaceAll('"', '""')}"*`);
+  const indexed = words
+    .filter((word) => !UNINDEXED.test(word))
+    .map((word) => `"${word.replaceAll('"', '""')}"*`);
   const literal = words.filter((word) => UNINDEXED.test(word));
   const all: ReturnType<typeof conditions> = [];
   if (withoutKiki) all.push(["speaker != 'kiki'"]);
-  if (changes) all.push(["EXISTS (SELECT 1 FROM json_each(?) WHERE instr(change_id, value) = 1)", JSON.stringify(changes)]);
-  if (literal.length > 0) all.push(["NOT EXISTS (SELECT 1 FROM json_each(?) WHERE instr(text, value) = 0)", JSON.stringify(literal)]);
+  if (changes)
+    all.push([
+      "EXISTS (SELECT 1 FROM json_each(?) WHERE instr(change_id, value) = 1)",
+      JSON.stringify(changes),
+    ]);
+  if (literal.length > 0)
+    all.push([
+      "NOT EXISTS (SELECT 1 FROM json_each(?) WHERE instr(text, value) = 0)",
+      JSON.stringify(literal),
+    ]);
   if (indexed.length > 0) all.push(["+row IN (SELECT rowid FROM transcript_words(?))", indexed.join(" ")]);
   return all;
 }
@@ -44,7 +54,14 @@ export const transcriptTransactions = {
     bodies<Source>(tx, "SELECT body FROM transcript_sources WHERE thread_id = ? ORDER BY rowid", threadId),
 
   locateTranscript(tx: Tx, threadId: string, path: string): void {
-    const source = findSource(tx, threadId, path) ?? { path, offset: 0, inode: "", modifiedMs: 0, fingerprint: "", skipped: 0 };
+    const source = findSource(tx, threadId, path) ?? {
+      path,
+      offset: 0,
+      inode: "",
+      modifiedMs: 0,
+      fingerprint: "",
+      skipped: 0,
+    };
     tx.sql("REPLACE INTO transcript_sources VALUES (?, ?, ?)").run(threadId, path, JSON.stringify(source));
   },
 
@@ -52,11 +69,21 @@ export const transcriptTransactions = {
    * Adds a chunk's rows and moves the offset, unless another reader has moved it since `from`. Returns the
    * source as it then is.
    */
-  appendTranscript(tx: Tx, threadId: string, from: Source, chunk: Chunk, changeIds: (string | null)[]): Source | null {
+  appendTranscript(
+    tx: Tx,
+    threadId: string,
+    from: Source,
+    chunk: Chunk,
+    changeIds: (string | null)[],
+  ): Source | null {
     const stored = findSource(tx, threadId, from.path);
     if (stored?.offset !== from.offset || stored.fingerprint !== from.fingerprint) return stored;
     const moved = JSON.stringify(chunk.next);
-    tx.sql("UPDATE transcript_sources SET body = ? WHERE thread_id = ? AND path = ?").run(moved, threadId, from.path);
+    tx.sql("UPDATE transcript_sources SET body = ? WHERE thread_id = ? AND path = ?").run(
+      moved,
+      threadId,
+      from.path,
+    );
 
     const latest = "SELECT id FROM transcript WHERE thread_id = ? ORDER BY id DESC LIMIT 1";
     const lastId = tx.sql<{ id: number }>(latest).get(threadId)?.id ?? 0;
@@ -72,7 +99,11 @@ export const transcriptTransactions = {
     });
     if (id > lastId) tx.emit("transcript.changed", { repoId: tx.repoId, threadId });
 
-    const share = body<StatusShare>(tx, "SELECT body FROM thread_status WHERE thread_id = ? AND part = 'transcript'", threadId);
+    const share = body<StatusShare>(
+      tx,
+      "SELECT body FROM thread_status WHERE thread_id = ? AND part = 'transcript'",
+      threadId,
+    );
     threadTransactions.setStatus(tx, threadId, "transcript", { ...share, ...chunk.usage });
     return chunk.next;
   },

@@ -23,11 +23,19 @@ export function cardOf(state: State, dialog: Dialog): Card {
           lines: [
             // The border shortens a long title, and nothing of a plan may be left out.
             ...(textWidth(dialog.plan.title) > columns - 2 ? [...wrap(dialog.plan.title, columns), []] : []),
-            ...(dialog.plan.requestedBy.startsWith("agent:") ? [[span("An agent asked for this.", "warn")], []] : []),
+            ...(dialog.plan.requestedBy.startsWith("agent:")
+              ? [[span("An agent asked for this.", "warn")], []]
+              : []),
             ...dialog.plan.lines.flatMap((line) => wrap(line, columns)),
           ],
         }),
-        hints: dialog.waiting ? [["⏎", dialog.verb], ["x", "Decline"], ["esc", "Later"]] : [["⏎", dialog.verb], CANCEL],
+        hints: dialog.waiting
+          ? [
+              ["⏎", dialog.verb],
+              ["x", "Decline"],
+              ["esc", "Later"],
+            ]
+          : [["⏎", dialog.verb], CANCEL],
         top: dialog.top,
       };
     case "notice":

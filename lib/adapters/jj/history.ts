@@ -15,7 +15,14 @@ interface OperationJson {
 
 /** Newest first. */
 export async function operationsUpTo(jj: Jj, operation: string, limit: number): Promise<PastOperation[]> {
-  const log = await jj.read(operation, ["op", "log", "--no-graph", `--limit=${limit}`, "-T", 'json(self) ++ "\\n"']);
+  const log = await jj.read(operation, [
+    "op",
+    "log",
+    "--no-graph",
+    `--limit=${limit}`,
+    "-T",
+    'json(self) ++ "\\n"',
+  ]);
   return jsonLines<OperationJson>(log).map(({ id, hostname, time }) => ({
     id,
     endMs: Date.parse(time.end),

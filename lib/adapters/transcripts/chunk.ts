@@ -37,7 +37,8 @@ function* linesFrom(file: number, offset: number): Generator<{ line: string | nu
     let from = 0;
     for (let at = block.indexOf(NEWLINE); at >= 0; at = block.indexOf(NEWLINE, from)) {
       const end = position + at + 1;
-      const line = end - start > MAX_LINE_BYTES ? null : Buffer.concat([...held, block.subarray(from, at)]).toString();
+      const line =
+        end - start > MAX_LINE_BYTES ? null : Buffer.concat([...held, block.subarray(from, at)]).toString();
       yield { line, end };
       held = [];
       start = end;
@@ -56,7 +57,8 @@ function takeIn(line: string, format: TranscriptFormat, chunk: Chunk): boolean {
   Object.assign(chunk.usage, reading.usage);
   const time = new Date(text(record.timestamp) ?? "").toJSON();
   reading.said.forEach((said, i) => {
-    if (said.text.trim()) chunk.messages.push({ ...said, at: time, key: `${reading.id ?? digest(line)} ${i}` });
+    if (said.text.trim())
+      chunk.messages.push({ ...said, at: time, key: `${reading.id ?? digest(line)} ${i}` });
   });
   return true;
 }
@@ -81,7 +83,8 @@ function readOpen(file: number, source: Source, format: TranscriptFormat): Chunk
     }
     next.offset = end;
     for (const message of chunk.messages.slice(before)) textLength += message.text.length;
-    chunk.more = textLength > CHUNK_TEXT_LENGTH || chunk.messages.length >= CHUNK_MESSAGES || end - start > CHUNK_BYTES;
+    chunk.more =
+      textLength > CHUNK_TEXT_LENGTH || chunk.messages.length >= CHUNK_MESSAGES || end - start > CHUNK_BYTES;
     if (chunk.more) break;
   }
   next.fingerprint = fingerprintAt(file, next.offset);

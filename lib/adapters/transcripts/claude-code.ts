@@ -34,7 +34,10 @@ function prompt(content: string, origin: unknown): Said[] {
 function user(record: Fields): Said[] {
   if (record.isCompactSummary) return [];
   const { content } = fields(record.message);
-  if (record.isMeta) return texts(content).flatMap((each) => (each.startsWith("Stop hook feedback:") ? fromHook(each.replace(/^.*\n/, "")) : []));
+  if (record.isMeta)
+    return texts(content).flatMap((each) =>
+      each.startsWith("Stop hook feedback:") ? fromHook(each.replace(/^.*\n/, "")) : [],
+    );
   const denials = list(content)
     .flatMap((block) => (fields(block).is_error ? texts(fields(block).content) : []))
     .flatMap((reason) => (DENIED.test(reason) ? fromHook(reason.replace(DENIED, "")) : []));
@@ -58,7 +61,10 @@ function usageOf(message: Fields, requested: string | undefined): Usage {
   // Claude Code words its own errors as replies of this model.
   if (!model || model === "<synthetic>") return {};
   const usage = fields(message.usage);
-  const tokens = count(usage.input_tokens) + count(usage.cache_creation_input_tokens) + count(usage.cache_read_input_tokens);
+  const tokens =
+    count(usage.input_tokens) +
+    count(usage.cache_creation_input_tokens) +
+    count(usage.cache_read_input_tokens);
   return { model, ...contextUse(tokens, contextWindow(requested ?? model)) };
 }
 

@@ -20,14 +20,21 @@ function item(payload: Fields): Said[] {
   if (payload.role === "user") return contents.flatMap(hookPrompt);
   const type = text(payload.type) ?? "";
   if (!type.endsWith("_call")) return [];
-  const input = { command: payload.input, ...fields(payload.action), ...parseFields(text(payload.arguments) ?? "") };
+  const input = {
+    command: payload.input,
+    ...fields(payload.action),
+    ...parseFields(text(payload.arguments) ?? ""),
+  };
   return [fromToolCall(text(payload.name) ?? type.slice(0, -"_call".length), input)];
 }
 
 function event(payload: Fields): Reading {
   if (payload.type === "token_count") {
     const info = fields(payload.info);
-    const usage = contextUse(count(fields(info.last_token_usage).total_tokens), count(info.model_context_window));
+    const usage = contextUse(
+      count(fields(info.last_token_usage).total_tokens),
+      count(info.model_context_window),
+    );
     return { said: [], usage };
   }
   // A conversation records its prompts in one of these two ways, by its history mode.

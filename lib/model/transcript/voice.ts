@@ -20,7 +20,8 @@ export function fromHook(text: string): Said[] {
 /** A prompt is the person's, unless kiki woke the agent or restarted it with a note. */
 export function fromPrompt(text: string): Said[] {
   if (text.trim() === `${WAKE}.`) return [];
-  const byKiki = text.startsWith(SENT_BY_USER) || /^(\[kiki|Cascade reconciliation produced conflicts in )/.test(text);
+  const byKiki =
+    text.startsWith(SENT_BY_USER) || /^(\[kiki|Cascade reconciliation produced conflicts in )/.test(text);
   return byKiki ? fromHook(text) : [{ speaker: "human", text }];
 }
 
@@ -30,5 +31,8 @@ const TELLING_ARGUMENTS = ["command", "cmd", "file_path", "pattern", "path", "ur
 /** A tool call in one line: its name, and the argument that says most. */
 export function fromToolCall(name: string, input: Record<string, unknown>): Said {
   const telling = TELLING_ARGUMENTS.map((key) => input[key]).find((value) => typeof value === "string") ?? "";
-  return { speaker: "tool", text: `${name} ${telling.slice(0, TOOL_LINE_LENGTH)}`.replace(/\s+/g, " ").trim() };
+  return {
+    speaker: "tool",
+    text: `${name} ${telling.slice(0, TOOL_LINE_LENGTH)}`.replace(/\s+/g, " ").trim(),
+  };
 }

@@ -24,7 +24,12 @@ function baseOf(view: RepoView, thread: Thread, tip: string, parent: Thread | nu
   return id;
 }
 
-export async function threadDiff({ world, repo, thread, args }: Call<(typeof transcriptMethods)["thread.diff"]>) {
+export async function threadDiff({
+  world,
+  repo,
+  thread,
+  args,
+}: Call<(typeof transcriptMethods)["thread.diff"]>) {
   if (args.record && takesCascades(thread)) await world.controller(thread).recordEdits();
   const view = await world.watcher.view(repo.id);
   const tip = tipOf(view, thread);

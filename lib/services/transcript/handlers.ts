@@ -36,13 +36,22 @@ async function select(world: World, thread: ThreadKey, selection: Selection, mos
   return pages.reverse().flat();
 }
 
-async function selectionOf({ world, repo, thread, args }: Call<Methods["transcript.read"]>): Promise<Selection> {
+async function selectionOf({
+  world,
+  repo,
+  thread,
+  args,
+}: Call<Methods["transcript.read"]>): Promise<Selection> {
   const { change, range, search, withoutKiki } = args;
   const resolve = async (typed: string, revset: string) => {
     const { operation } = await world.watcher.view(repo.id);
     return changeIds(jjIn(world.run, repo.root, "transcript"), operation, revset).catch((error) => {
       if (!(error instanceof JjError)) throw error;
-      throw new KikiError("failed", `"${plainText(typed)}" names no change`, "`kk log` shows the thread's changes");
+      throw new KikiError(
+        "failed",
+        `"${plainText(typed)}" names no change`,
+        "`kk log` shows the thread's changes",
+      );
     });
   };
   const revision = (typed: string) => typedRevision(typed || "@", thread.workspaceName);
@@ -86,7 +95,9 @@ export const transcriptHandlers: Handlers<Methods> = {
     }),
     async run({ world, repo, thread, pid }) {
       // A closed thread has no tail to take in its last words.
-      ingest(world, thread, timeline(world, repo)).catch((error) => world.log("could not read a transcript", error));
+      ingest(world, thread, timeline(world, repo)).catch((error) =>
+        world.log("could not read a transcript", error),
+      );
       const ticket = randomBytes(16).toString("hex");
       tickets.set(ticket, { thread, pid });
       if (tickets.size > MOST_TICKETS) tickets.delete(tickets.keys().next().value ?? "");
@@ -96,7 +107,8 @@ export const transcriptHandlers: Handlers<Methods> = {
 
   async "transcript.page"({ world, args: { ticket, most, ...selection }, pid }) {
     const held = tickets.get(ticket);
-    if (held?.pid !== pid) throw new KikiError("refused", "this transcript is no longer open", "press t to ask again");
+    if (held?.pid !== pid)
+      throw new KikiError("refused", "this transcript is no longer open", "press t to ask again");
     return select(world, held.thread, selection, most ?? Infinity);
   },
 
