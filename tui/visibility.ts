@@ -48,7 +48,7 @@ export function watchVisibility(pane: string, setHidden: (hidden: boolean) => vo
     },
     /** There was something to draw. */
     changed(): void {
-      if (hidden) recheck ??= setTimeout(ask, RECHECK_MS).unref();
+      if (hidden && !recheck) recheck = setTimeout(ask, RECHECK_MS).unref();
     },
   };
 }

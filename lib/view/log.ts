@@ -70,8 +70,12 @@ function threadCells(thread: ThreadSummary, rails: string, options: LogOptions):
   const state = stateBadge(thread);
   const description = clip([span(thread.description)], DESCRIPTION_COLUMNS);
   const always = [
-    [span(rails, "faint"), span("●─", isCurrent ? "accent" : "dim"), bold(thread.name, nameTone(thread))],
-    isCurrent ? [span("▸", "accent")] : [],
+    [
+      span(rails, "faint"),
+      span("●─", isCurrent ? "accent" : "dim"),
+      bold(thread.name, nameTone(thread)),
+      ...(isCurrent ? [span(" ▸", "accent")] : []),
+    ],
     thread.pr ? [span(`[#${thread.pr.number}]`, "info")] : [],
     isClosed(thread) ? [] : spelled(cascadeBadge(thread)),
     options.wide || thread.lifecycle !== "Active" ? spelled(state) : [span(state.glyph, state.tone)],

@@ -60,11 +60,61 @@ test("the overlay at 80x24", () => {
     said(3, "tool", "Read a.kt"),
   ];
   ui.send({ type: "entries", threadId: "auth", entries });
-  expect(ui.screen()).toMatchInlineSnapshot();
+  expect(ui.screen()).toMatchInlineSnapshot(`
+    "
+     kiki · NAVIGATE · shop/auth                                             ?  esc
+
+     STACK                              │  shop/auth
+                                        │
+     ● main                             │  bookmark    auth
+     │                                  │  cascade     ── in sync
+     ●─skel                   ── ● ↓2   │  agent       ● working  34s
+     │                                  │  pr          —
+     ├─●─docs                 ↻  ○ ←● ↑ │  follows     skel → main
+     │                                  │  workspace   ~/shop-kiki-auth
+     ●─auth                 ▸ ── ● ←●   │
+                                        │  ─ preview · transcript ─────────────────
+     ACTIVITY                           │  > human  @ kxqpmnzt
+                                        │    Add login
+     ● auth              working    34s │
+     ○ docs              idle        6m │  ● agent  @ kxqpmnzt
+     ● skel              working  3h41m │    Reading first.
+                                        │    → Read a.kt
+                                        │
+                                        │
+                                        │
+     ───────────────────────────────────┴──────────────────────────────────────────
+     ⏎ switch  n new  N child  d diff  t transcript  s send  p publish  x close
+     shop  auth  ── in sync  claude-opus-4-7  ctx ●●●○○ 41%  last op 12s
+    "
+  `);
 });
 
 test("the sidebar", () => {
-  expect(open({ surface: "sidebar", columns: 32, rows: 20 }).screen()).toMatchInlineSnapshot();
+  expect(open({ surface: "sidebar", columns: 32, rows: 20 }).screen()).toMatchInlineSnapshot(`
+    "
+     STACK
+
+     ● main
+     │
+     ●─skel               ── ● ↓2
+     │
+     ├─●─docs             ↻  ○ ←● ↑
+     │
+     ●─auth             ▸ ── ● ←●
+
+     ACTIVITY
+
+     ● auth              wrk    34s
+     ○ docs              idle    6m
+     ● skel              wrk  3h41m
+
+
+     ──────────────────────────────
+     ↑↓ ⇄ ⏎ switch · q · ?
+     auth             ── in sync  ●
+    "
+  `);
 });
 
 test("toasts: finished, blocked, another thread's conflict, and two children caught up by one change", () => {

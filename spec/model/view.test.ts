@@ -20,7 +20,16 @@ const threads = [
 ];
 
 test("kk ls tells every state without colour", () => {
-  expect(shown(listLines(threads, { now: NOW, currentId: "auth" }))).toMatchInlineSnapshot();
+  expect(shown(listLines(threads, { now: NOW, currentId: "auth" }))).toMatchInlineSnapshot(`
+    "
+       THREAD  CASCADE       AGENT           FOLLOWS  PR                      AGE    DESCRIPTION
+       skel    ── in sync    ● working       ↓2       #143 ready  ✓ ci green  34s    Scaffold navigation
+    ▸  auth ↑  ↻ pending     ○ idle          ←● skel                          3h41m
+       検索    ◐ conflicted  ◐ blocked       ←● skel  remote update pending   34s
+       old                   □ Closed                                         34s
+       broken  ── in sync    ! CreateFailed                                   34s
+    "
+  `);
 });
 
 test("kk log draws the current stack straight, and the rest as branches", () => {
@@ -32,16 +41,50 @@ test("kk log draws the current stack straight, and the rest as branches", () => 
     ],
   };
   const options = { now: NOW, trunk: "main", currentId: "auth", revisions };
-  expect(shown(logLines(threads, options))).toMatchInlineSnapshot();
+  expect(shown(logLines(threads, options))).toMatchInlineSnapshot(`
+    "
+    ●─auth ▸            ↻ pending     ○               ←● ↑
+    │ @ kxqpmnzt 0a1b2c3d (empty) (no description)
+    │ ○ kxqpmnzt 0a1b2c3d Add login
+    │ ●─検索            ◐ conflicted  ◐               ←●    remote update pending
+    ├─╯
+    ●─skel      [#143]  ── in sync    ●               ↓2    "Scaffold navigation"
+    │ ●─old                           □ Closed
+    ├─╯
+    │ ●─broken          ── in sync    ! CreateFailed
+    ├─╯
+    ●─main
+    "
+  `);
   expect(
     shown(logLines(threads.slice(0, 2), { now: NOW, trunk: "main", wide: true })),
-  ).toMatchInlineSnapshot();
+  ).toMatchInlineSnapshot(`
+    "
+    ●─auth          ↻ pending   ○ idle     ←● ↑                     3h41m
+    ●─skel  [#143]  ── in sync  ● working  ↓2    ready  ✓ ci green  34s    "Scaffold navigation"
+    ●─main
+    "
+  `);
 });
 
 test("kk status names the chain and what waits", () => {
   expect(
     shown(statusLines(threads[2], { now: NOW, home: "/code", trunk: "main", threads })),
-  ).toMatchInlineSnapshot();
+  ).toMatchInlineSnapshot(`
+    "
+    shop/検索  claude-code
+    head        01234567
+    checkpoint  current
+    bookmark    検索
+    cascade     ◐ conflicted
+    agent       ◐ blocked  34s
+    pr          —
+    follows     skel → main
+    workspace   ~/shop-kiki-検索
+    waiting     remote update pending
+                kk approve
+    "
+  `);
 });
 
 test.each([

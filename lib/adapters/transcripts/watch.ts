@@ -17,13 +17,15 @@ export function watchRecord(path: string, changed: () => void, failed: (error: u
       }).on("error", failed);
     } catch (error) {
       // With no watches left, say, the record is still read whenever someone asks for it.
-      if (existsSync(target)) return failed(error);
+      if (existsSync(target)) failed(error);
+      else attach();
+      return;
     }
     previous?.close();
     let next = path;
     while (target !== path && dirname(next) !== target) next = dirname(next);
     // What was looked for may have come or gone before the watch began.
-    if (existsSync(next) !== (target === path) || watcher === previous) attach();
+    if (existsSync(next) !== (target === path)) attach();
   }
 
   attach();
