@@ -1,4 +1,4 @@
-import { type Loudness, NOTIFICATION_EVENTS, type NotificationEvent } from "../model/notifications.ts";
+import { type Loudness, NOTIFICATION_KINDS, type NotificationKind } from "../model/notification.ts";
 import { flag, name, oneOf, patterns, text, type ValueType, whole, words } from "./values.ts";
 
 type Applies = "at once" | "new threads" | "next agent start" | "next overlay" | "next delivery";
@@ -24,11 +24,11 @@ const code = <T>(plain: Setting<T>): Setting<T> => ({ ...plain, runsCode: true }
 const harnessArgs = (help: string) => code(setting(words, [], "next agent start", help));
 const loudness = oneOf("loud", "soft", "silent");
 const EVENTS = Object.fromEntries(
-  Object.entries(NOTIFICATION_EVENTS).map(([event, { loudness: usual, when }]) => [
+  Object.entries(NOTIFICATION_KINDS).map(([event, { loudness: usual, when }]) => [
     `notifications.${event}`,
     setting(loudness, usual, "at once", `When ${when}.`),
   ]),
-) as Record<`notifications.${NotificationEvent}`, Setting<Loudness>>;
+) as Record<`notifications.${NotificationKind}`, Setting<Loudness>>;
 
 const DAY_SECONDS = 86_400;
 const DISPOSABLE = [
@@ -76,7 +76,7 @@ export const SETTINGS = {
   "ui.toast_ttl_ms": setting(whole(0, 600_000), 4000, "next overlay", "How long a toast stays."),
   "ui.theme": setting(oneOf("soft-dark", "soft-light", "high-contrast"), "soft-dark", "next overlay", "The colours."),
 
-  "notifications.os_provider": setting(oneOf("auto", "notify-send", "osascript", "tmux", "off"), "auto", "at once", "What shows a loud notification."),
+  "notifications.os_provider": setting(oneOf("auto", "notify-send", "osascript", "tmux", "off"), "auto", "at once", "What shows a notification."),
   ...EVENTS,
 
   "github.poll_seconds": setting(whole(1, DAY_SECONDS), 60, "at once", "How often open PRs are polled."),
