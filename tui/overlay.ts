@@ -5,14 +5,22 @@ import { effectRunner } from "./effects.ts";
 import { Link } from "./link.ts";
 import { programFor } from "./open.ts";
 import { Previews } from "./previews.ts";
+import type { Paragraphs } from "./state.ts";
 import { Tasks } from "./tasks.ts";
 import { Transcripts } from "./transcripts.ts";
 import { drawOverlay } from "./views/overlay.ts";
 
+export interface OverlayOptions {
+  /** For `kk demo`. Its latest narration is the preview, until the user picks another. */
+  onStart?(narrate: (narration: Paragraphs) => void): void;
+}
+
 /** `listing` is every repo's threads, closed ones too. Returns when the user leaves. */
-export async function runOverlay(listing: Listing): Promise<void> {
+export async function runOverlay(listing: Listing, { onStart }: OverlayOptions = {}): Promise<void> {
   const program = programFor(listing, "overlay", drawOverlay);
   program.start({ type: "summaries", ...listing });
+  if (onStart) program.change((state) => ({ ...state, previewKind: "demo" }));
+  onStart?.((narration) => program.change((state) => ({ ...state, narration })));
 
   const link = new Link(program, { interactive: true });
   const tasks = new Tasks(program, link);

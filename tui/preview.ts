@@ -36,6 +36,7 @@ export function previewWindow(state: State): PreviewWindow {
   const { columns, rows } = layout(state).detail;
   const size = { columns, rows: Math.max(0, rows - detailLines(state, thread, columns).length - 1) };
   if (state.previewKind === "transcript") return transcriptWindow(state, thread, size);
+  if (state.previewKind === "demo") return { lines: narrated(state, size), scroll: 0, position: "" };
 
   const { preview } = state;
   if (preview?.threadId !== thread.id || preview.kind !== state.previewKind) return remark("loading…", size);
@@ -49,6 +50,11 @@ export function previewWindow(state: State): PreviewWindow {
     scroll,
     position: all.length > size.rows ? `${scroll + shown.length}/${all.length}` : "",
   };
+}
+
+export function narrated({ narration }: State, size: Size): Line[] {
+  const lines = narration?.(size.columns) ?? [];
+  return lines.slice(Math.max(0, lines.length - size.rows));
 }
 
 // Further back than this is the reader's job.

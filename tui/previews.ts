@@ -20,7 +20,8 @@ interface Subject {
 function subjectOf(state: State): Subject | null {
   const thread = cursorThread(state);
   const kind = state.previewKind;
-  if (!thread || !state.previewOn || !state.connected || kind === "transcript") return null;
+  if (!thread || !state.previewOn || !state.connected || kind === "transcript" || kind === "demo")
+    return null;
   return {
     thread,
     kind,

@@ -21,10 +21,12 @@ export interface Setting {
 }
 
 export type Section = "stack" | "activity";
-export type PreviewKind = "transcript" | "diff" | "comments";
+export type PreviewKind = "transcript" | "diff" | "comments" | "demo";
+
+export type Paragraphs = (columns: number) => Line[];
 
 /** A diff stays text, and is coloured a screenful at a time. */
-export type PreviewContent = { diff: string[] } | { paragraphs: (columns: number) => Line[] };
+export type PreviewContent = { diff: string[] } | { paragraphs: Paragraphs };
 
 export const DRAFT_FIELDS = ["name", "prompt", "follows", "harness", "sidebar"] as const;
 
@@ -100,6 +102,8 @@ export interface State {
   /** Rows scrolled from where the preview starts: the top of a diff, the end of a transcript. */
   previewScroll: number;
   preview: { threadId: string; kind: PreviewKind; content: PreviewContent } | null;
+  /** What `kk demo` has to say. */
+  narration: Paragraphs | null;
   /** By thread id. A thread is here only once its transcript may be read. */
   transcripts: Record<string, TranscriptEntry[]>;
   reader: Reader | null;
@@ -152,6 +156,7 @@ export function initialState(setting: Setting, size: Size, now: number): State {
     previewKind: "transcript",
     previewScroll: 0,
     preview: null,
+    narration: null,
     transcripts: {},
     reader: null,
     view: null,

@@ -1,9 +1,8 @@
 import { counted } from "../../lib/model/text.ts";
-import type { TranscriptEntry } from "../../lib/model/transcript/entry.ts";
-import { entryLines } from "../../lib/view/transcript.ts";
 import { flag, help, jsonFlag, Option, textOption } from "../command.ts";
 import { DaemonCommand } from "../daemon-command.ts";
 import { remark, warn } from "../output.ts";
+import { transcriptText } from "../transcript.ts";
 
 export class ThreadTranscript extends DaemonCommand {
   static override paths = [["thread", "transcript"]];
@@ -56,19 +55,9 @@ export class ThreadTranscript extends DaemonCommand {
     if (skipped > 0)
       warn(`skipped ${counted(skipped, "line")} of the agent's record that kiki could not read`);
     if (this.json) return { json: entries };
-    if (entries.length > 0) return { text: lines(entries) };
+    if (entries.length > 0) return { text: transcriptText(entries) };
     return remark(
       Object.values(filters).some((filter) => filter !== undefined) ? "no entry matches" : "nothing said yet",
     );
   }
-}
-
-function lines(entries: TranscriptEntry[]) {
-  // A pipe gets each line whole, for grep.
-  const columns = (process.stdout.isTTY && process.stdout.columns) || Number.POSITIVE_INFINITY;
-  return entries.flatMap((entry, i) => {
-    const previous = entries[i - 1];
-    if (!previous || previous.id === entry.id - 1) return entryLines(entry, previous, columns);
-    return [[], ...entryLines(entry, undefined, columns)];
-  });
 }

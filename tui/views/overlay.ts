@@ -6,7 +6,7 @@ import { drawField, type Field, fieldText } from "../field.ts";
 import type { Hint } from "../full-view.ts";
 import { keymap, readerScroll } from "../keymap.ts";
 import { type Layout, layout } from "../layout.ts";
-import { detailLines, previewWindow } from "../preview.ts";
+import { detailLines, narrated, previewWindow } from "../preview.ts";
 import { matches, queryWords } from "../reader.ts";
 import { cursorRepo, cursorThread, inScope, threadById } from "../rows.ts";
 import { type Area, Canvas } from "../screen/canvas.ts";
@@ -75,7 +75,8 @@ function drawDetail(canvas: Canvas, state: State, { body, divider, detail }: Lay
   canvas.put(divider, body.y, Array(body.rows).fill([span("│", "faint")]));
   const thread = cursorThread(state);
   if (!thread) {
-    fill(canvas, detail, wrap(nothingListed(state), detail.columns));
+    const lines = [...wrap(nothingListed(state), detail.columns), []];
+    fill(canvas, detail, [...lines, ...narrated(state, { ...detail, rows: detail.rows - lines.length })]);
     return;
   }
   const lines = detailLines(state, thread, detail.columns);

@@ -44,7 +44,7 @@ export const transcriptMethods = {
   /** The thread's own work, in git's format. `record` first snapshots its edits. */
   "thread.diff": method({
     input: v.object({ thread, record: v.optional(v.boolean(), true) }),
-    output: returns<{ diff: string; cut: boolean; head: string }>(),
+    output: returns<{ diff: string; cut: boolean }>(),
     target: "thread",
     server: "coordinator",
     user: "allowed",

@@ -49,7 +49,3 @@ export async function headChangeAt(jj: Jj, operation: string, workspaceName: str
 export function typedRevision(typed: string, workspaceName: string): string {
   return /^@-*$/.test(typed) ? quoted(workspaceName) + typed : quoted(typed);
 }
-
-export function gitDiff(jj: Jj, operation: string, from: string, to: string): Promise<string> {
-  return jj.read(operation, ["diff", "--git", `--from=${from}`, `--to=${to}`]);
-}
