@@ -15,8 +15,7 @@ export const commandEntries = (commands) => ({
         'import { main } from "./cli/main.ts";',
         ...files.map((file, index) => `import * as m${index} from "./cli/commands/${file}.ts";`),
         `const modules = [${files.map((_, index) => `m${index}`)}];`,
-        "export const run = (argv) => main(modules, argv);",
-        "export { modules };",
+        "export const run = (argv, withAll) => main(modules, argv, withAll);",
       ].join("\n");
       return { contents, resolveDir: process.cwd(), loader: "ts" };
     });
@@ -46,7 +45,7 @@ function rewrite(build, filter, edits) {
   });
 }
 
-/** terminal-kit loads its parts by computed paths. These edits spell them out, and keep them lazy. */
+/** terminal-kit loads its parts by computed paths. These edits spell out the ones that kiki uses. */
 export const staticTerminalKit = {
   name: "static-terminal-kit",
   setup(build) {
@@ -55,9 +54,12 @@ export const staticTerminalKit = {
       ["require( 'lazyness' )( require )", "require( 'lazyness' )"],
       [/lazy\.requireProperty\( termkit , 'tty' , (.*) \)/, "termkit.tty = require( $1 )"],
       ["lazy.requireProperties", "lazy.properties"],
-      [/^\t(\w+): ('[^']+')/gm, "\t$1: () => require( $2 )"],
+      // kiki draws with its own buffer, so the widgets, images and colour maths stay out.
+      [/^\t\w+: '[^']+' ,?$/gm, ""],
     ]);
     rewrite(build, /terminal-kit\/lib\/Terminal\.js$/, [
+      [/^\tterm\.palette = new .*$/m, ""],
+      [/^notChainable\..* = require\(.*$/gm, ""],
       [
         /'\.\/termconfig\/' \+ term\.termconfigFile/g,
         "'./termconfig/' + term.termconfigFile.slice(0, -3) + '.js'",

@@ -44,9 +44,15 @@ export async function checkTool(tool: Tool, onlyFor?: string): Promise<Check> {
 export async function checkHarness(name: keyof typeof HARNESS_PROGRAMS, usual: string): Promise<Check> {
   const { program, install } = HARNESS_PROGRAMS[name];
   const version = await versionOf(run, program);
-  if (version !== null || name !== usual) return ok(name, version ?? "not installed, and not the default harness");
+  if (version !== null || name !== usual)
+    return ok(name, version ?? "not installed, and not the default harness");
   const fix = `run \`${install}\`, or \`kk config set agent.default_harness <another>\``;
-  return { name, level: "warning", text: `${program} was not found on PATH, so \`kk new\` needs --harness`, fix };
+  return {
+    name,
+    level: "warning",
+    text: `${program} was not found on PATH, so \`kk new\` needs --harness`,
+    fix,
+  };
 }
 
 export function checkStateFolder(home: string): Check {
@@ -54,22 +60,37 @@ export function checkStateFolder(home: string): Check {
   const problem = (text: string, fix: string): Check => ({ name, level: "problem", text, fix });
   let existing = home;
   while (!existsSync(existing)) existing = dirname(existing);
-  if (!statSync(existing).isDirectory()) return problem(`${existing} is not a folder`, "move it, or set KIKI_HOME");
+  if (!statSync(existing).isDirectory())
+    return problem(`${existing} is not a folder`, "move it, or set KIKI_HOME");
   try {
     accessSync(existing, constants.W_OK);
   } catch {
     return problem(`${existing} is not writable`, "make it writable, or set KIKI_HOME");
   }
   const { bavail, bsize } = statfsSync(existing);
-  if (bavail * bsize < LOW_DISK_BYTES) return problem(`under 100 MB are free for ${home}`, "free some disk space");
+  if (bavail * bsize < LOW_DISK_BYTES)
+    return problem(`under 100 MB are free for ${home}`, "free some disk space");
   if (existing !== home) return ok(name, `${home} (made on first use)`);
   if ((statSync(home).mode & 0o077) === 0) return ok(name, home);
-  return { name, level: "warning", text: `other users can enter ${home}`, fix: `chmod 700 ${shellQuote(home)}` };
+  return {
+    name,
+    level: "warning",
+    text: `other users can enter ${home}`,
+    fix: `chmod 700 ${shellQuote(home)}`,
+  };
 }
 
 export function checkConfig({ errors, warnings }: Pick<LoadedConfig, "errors" | "warnings">): Check[] {
-  const finding = (level: Check["level"], text: string): Check => ({ name: "config", level, text, fix: "correct that line" });
-  const found = [...errors.map((it) => finding("problem", it.message)), ...warnings.map((it) => finding("warning", it.message))];
+  const finding = (level: Check["level"], text: string): Check => ({
+    name: "config",
+    level,
+    text,
+    fix: "correct that line",
+  });
+  const found = [
+    ...errors.map((it) => finding("problem", it.message)),
+    ...warnings.map((it) => finding("warning", it.message)),
+  ];
   return found.length > 0 ? found : [ok("config", "valid")];
 }
 

@@ -11,12 +11,12 @@ const vm: typeof Vm = require("node:vm");
 /** The names of the files in cli/commands, from the build. */
 declare const KIKI_COMMANDS: string[];
 
-type Bundle = { run(argv: string[]): Promise<void> };
+type Bundle = { run(argv: string[], withAll?: () => Promise<void>): Promise<void> };
 
 function bundleFor(argv: string[]): string {
-  if (argv.includes("--help") || argv.includes("-h") || argv[0] === "completion") return "cli-all";
-  const names = argv.length === 0 ? ["default"] : [`${argv[0]}-${argv[1]}`, argv[0]];
-  return `cli-${names.find((name) => name !== undefined && KIKI_COMMANDS.includes(name)) ?? "all"}`;
+  if (argv[0] === "completion") return "cli-all";
+  const [first = "default", second] = argv;
+  return `cli-${[`${first}-${second}`, first].find((name) => KIKI_COMMANDS.includes(name)) ?? "all"}`;
 }
 
 /** Beside the bundles; for an install that the user cannot write to, in their own cache. */
@@ -61,4 +61,5 @@ function load(name: string): Bundle {
 }
 
 const argv = process.argv.slice(2);
-void load(bundleFor(argv)).run(argv);
+const name = bundleFor(argv);
+void load(name).run(argv, name === "cli-all" ? undefined : () => load("cli-all").run(argv));

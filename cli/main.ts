@@ -50,14 +50,20 @@ function fail(error: unknown): number {
   return EXIT_CODES[data.kind];
 }
 
-/** Runs one command line against the commands that these modules export, and ends the process. */
-export async function main(modules: object[], argv: string[]): Promise<void> {
+/**
+ * Runs one command line against the commands that these modules export, and ends the process. Help and
+ * suggestions need every command, so they are left to `withAll` where there is one.
+ */
+export async function main(modules: object[], argv: string[], withAll?: () => Promise<void>): Promise<void> {
+  const entries = catalog(modules);
+  const isHere = entries.some(({ words }) => beginsWith(argv, words));
+  if (withAll && (!isHere || argv.includes("--help") || argv.includes("-h"))) return withAll();
   // A reader that has seen enough (`kk ls | head -1`) is not a failure.
   process.stdout.on("error", (error: NodeJS.ErrnoException) =>
     process.exit(error.code === "EPIPE" ? 0 : fail(error)),
   );
   process.on("uncaughtException", (error) => process.exit(fail(error)));
-  const code = await dispatch(catalog(modules), argv).catch(fail);
+  const code = await dispatch(entries, argv).catch(fail);
   endProgress();
   if (process.stdout.writableLength === 0) process.exit(code);
   process.stdout.write("", (error) => error || process.exit(code));

@@ -2,15 +2,21 @@ import type { WaitingPlan } from "../../lib/model/approval.ts";
 import { KikiError } from "../../lib/model/errors.ts";
 import { span, table } from "../../lib/view/line.ts";
 import type { AuditListing } from "../../wire/methods/admin.ts";
+import type { Methods } from "../../wire/methods/index.ts";
 import { auditOutcome } from "../audit.ts";
 import { flag, help, jsonFlag, Option, type Outcome } from "../command.ts";
 import { DaemonCommand } from "../daemon-command.ts";
 import { remark } from "../output.ts";
+import { transcriptText } from "../transcript.ts";
 
 /** Where the point of a plan is to read something, how that is shown. */
 const READINGS: Record<string, (result: never) => Outcome> = {
   "audit.log": (result: AuditListing) => auditOutcome(result),
   "thread.audit": (result: AuditListing) => auditOutcome(result),
+  "transcript.read": ({ entries }: Methods["transcript.read"]["output"]) => ({
+    json: entries,
+    text: transcriptText(entries),
+  }),
 };
 
 const listed = (plans: WaitingPlan[]) =>

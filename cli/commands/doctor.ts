@@ -4,7 +4,16 @@ import { homePaths } from "../../lib/model/home.ts";
 import { tildePath } from "../../lib/view/badges.ts";
 import { type Line, span, table } from "../../lib/view/line.ts";
 import { currentHome } from "../../wire/identity.ts";
-import { type Check, checkConfig, checkHarness, checkStateFolder, checkThread, checkTool, failed, ok } from "../checks.ts";
+import {
+  type Check,
+  checkConfig,
+  checkHarness,
+  checkStateFolder,
+  checkThread,
+  checkTool,
+  failed,
+  ok,
+} from "../checks.ts";
 import { flag, help, jsonFlag } from "../command.ts";
 import { DaemonCommand } from "../daemon-command.ts";
 import { progress } from "../output.ts";
@@ -35,8 +44,9 @@ export class Doctor extends DaemonCommand {
     try {
       const { pid } = await this.call("daemon.status", {});
       const { repos, threads, repoId } = await this.call("threads.list", { allRepos: true });
-      const repoChecks = repos.map(({ name, root, problem }): Check =>
-        problem ? { name, level: "problem", text: problem.text, fix: problem.hint } : ok(name, root),
+      const repoChecks = repos.map(
+        ({ name, root, problem }): Check =>
+          problem ? { name, level: "problem", text: problem.text, fix: problem.hint } : ok(name, root),
       );
       const checks = [ok("daemon", `pid ${pid}`), ...repoChecks, ...threads.map(checkThread)];
       return { checks, repo: repos.find(({ id }) => id === repoId) };
@@ -48,7 +58,12 @@ export class Doctor extends DaemonCommand {
   async #githubChecks(): Promise<Check[]> {
     progress("asking GitHub");
     const findings = await this.call("doctor.github", {});
-    return findings.map((it) => ({ name: "github", level: it.ok ? "ok" : "problem", text: it.text, fix: it.hint }));
+    return findings.map((it) => ({
+      name: "github",
+      level: it.ok ? "ok" : "problem",
+      text: it.text,
+      fix: it.hint,
+    }));
   }
 
   async run() {

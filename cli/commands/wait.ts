@@ -75,7 +75,8 @@ export class Wait extends KikiCommand {
         client = connected;
         await look(connected);
         // The limit counts from kk's start, but never cuts the first look short.
- if (timeoutMs !== undefined) setTimeout(resolve, Math.min(timeoutMs - performance.now(), LONGEST_TIMER_MS));
+        if (timeoutMs !== undefined)
+          setTimeout(resolve, Math.min(timeoutMs - performance.now(), LONGEST_TIMER_MS));
       };
       subscribe({ on: { summaries }, onConnect }, new AbortController().signal).catch(reject);
     });

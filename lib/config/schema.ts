@@ -1,7 +1,7 @@
 import { type Loudness, NOTIFICATION_KINDS, type NotificationKind } from "../model/notification.ts";
 import { flag, name, oneOf, patterns, text, type ValueType, whole, words } from "./values.ts";
 
-type Applies = "at once" | "new threads" | "next agent start" | "next overlay" | "next delivery";
+type Applies = "at once" | "new threads" | "next overlay" | "next delivery";
 
 export interface Setting<T = unknown> {
   type: ValueType<T>;
@@ -21,7 +21,7 @@ const setting = <T, Default extends T | null>(
 ): Setting<T | (Default & null)> => ({ type, default: fallback as T, applies, help });
 
 const code = <T>(plain: Setting<T>): Setting<T> => ({ ...plain, runsCode: true });
-const harnessArgs = (help: string) => code(setting(words, [], "next agent start", help));
+const harnessArgs = (help: string) => code(setting(words, [], "new threads", help));
 const loudness = oneOf("loud", "soft", "silent");
 const EVENTS = Object.fromEntries(
   Object.entries(NOTIFICATION_KINDS).map(([event, { loudness: usual, when }]) => [
