@@ -74,15 +74,18 @@ export interface LiveAgent {
   activity(handle: AgentHandle): Activity | null;
   /** Whether the transcript shows that this text reached the conversation since then. */
   received(handle: AgentHandle, text: string, sinceMs: number): boolean;
-  /** Starts a turn without typing into the pane. What is owed to the agent travels with that turn's first hook. */
-  wake(handle: AgentHandle, run: Run): Promise<void>;
+  /**
+   * Starts a turn without typing into the pane. What is owed to the agent travels with that turn's first hook.
+   * `queued`: the harness has taken it. `signalled`: a `wake` hook follows if it noticed, and repeating is harmless.
+   */
+  wake(handle: AgentHandle, run: Run): Promise<"queued" | "signalled">;
+  /** What its pane shows while it starts, where no hook tells. */
+  readScreen(screen: string): "question" | "ready" | null;
 }
 
 export interface Harness {
   name: string;
   boundaries: readonly Boundary[];
-  /** `session-start`: its hook fires once it can take a prompt. `running`: it is ready if it does not exit at once. */
-  ready: "session-start" | "running";
   /** Ignored files of the main checkout that a new workspace needs, relative to its root. */
   localSettings: readonly string[];
   /** Throws a KikiError if the program is missing, or an argument or variable would cut kiki off. Starts nothing. */
@@ -91,7 +94,7 @@ export interface Harness {
   prepare(request: LaunchRequest): Promise<Launch>;
   /** Whether the program, as the user runs it, is an agent whose exit ends its turn. */
   endsTurnByExit?(args: readonly string[]): boolean;
-  /** Absent for a harness with no hooks. */
+  /** Absent for a harness with no hooks, which is ready once it runs. Any other is ready at its first hook. */
   live?: LiveAgent;
   /**
    * One headless run. Resolves to parsed JSON that the caller must still validate; a failed run or a missing

@@ -1,13 +1,14 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { WAKE_TEXT } from "../../model/agent/texts.ts";
 import { KikiError } from "../../model/errors.ts";
 import type { Activity, HookKind } from "../../model/hook-events.ts";
 import { shellQuote } from "../../model/text.ts";
 import type { AgentHandle, Harness, LaunchRequest } from "../../ports/harness.ts";
 import { configFolder, inheritTrust, sharedMemory } from "./claude-code-files.ts";
 import { contextAnswer, HOOK_TIMEOUT_SECONDS, hookDialect } from "./dialect.ts";
-import { hasRow, parseFields, readFields, text } from "./json.ts";
+import { type Fields, hasRow, parseFields, readFields, text } from "./json.ts";
 import { findProgram, noAnswer, refuseFlags, runHeadless } from "./programs.ts";
 
 const INSTALL = "install Claude Code (npm install -g @anthropic-ai/claude-code), or choose another --harness";
@@ -28,7 +29,7 @@ const KINDS: Record<string, HookKind> = {
 const HOOK_OPTIONS: Partial<Record<HookKind, object>> = {
   // Otherwise a hook that is killed lets its call run.
   call: { onFailure: "block" },
-  wake: { asyncRewake: true, rewakeMessage: "kiki:", rewakeSummary: "kiki has a message for this thread" },
+  wake: { asyncRewake: true, rewakeMessage: "kiki:", rewakeSummary: WAKE_TEXT },
 };
 
 const NO_HOOKS = "it turns off the hooks that keep files still under a tool call";
@@ -58,6 +59,8 @@ const STATES = new Map<unknown, Activity["state"]>([
   ["busy", "busy"],
   ["waiting", "waiting"],
 ]);
+
+const QUESTION = /Enter to (confirm|continue)|Select login method|Choose the text style/i;
 
 const WAKE_FILE = "wake";
 /** Holds the path of Claude Code's folder of running sessions, since the caller's environment is not kept. */
@@ -100,15 +103,25 @@ async function writeSettings({
 
 const sessionsFolder = ({ inbox }: AgentHandle) => readFileSync(join(inbox, SESSIONS_POINTER), "utf8");
 
-function activity(handle: AgentHandle): Activity | null {
+/** Each run's own file in that folder, which every session on the machine writes to. */
+const sessionFiles = new Map<string, string>();
+
+function sessionOf(handle: AgentHandle): Fields | undefined {
+  const known = readFields(sessionFiles.get(handle.inbox) ?? "");
+  if (known.sessionId === handle.conversation.id) return known;
   const folder = sessionsFolder(handle);
-  if (!existsSync(folder)) return null;
-  // A killed run of the same conversation leaves its file behind, so the newest one counts.
-  const [session] = readdirSync(folder)
-    .filter((name) => name.endsWith(".json"))
-    .map((name) => readFields(join(folder, name)))
-    .filter((candidate) => candidate.sessionId === handle.conversation.id)
-    .sort((a, b) => Number(b.startedAt) - Number(a.startedAt));
+  // A killed run of the same conversation leaves its file behind.
+  const launchedMs = statSync(join(handle.inbox, SESSIONS_POINTER)).mtimeMs;
+  for (const name of existsSync(folder) ? readdirSync(folder) : []) {
+    const session = name.endsWith(".json") ? readFields(join(folder, name)) : {};
+    if (session.sessionId !== handle.conversation.id || Number(session.startedAt) < launchedMs) continue;
+    sessionFiles.set(handle.inbox, join(folder, name));
+    return session;
+  }
+}
+
+function activity(handle: AgentHandle): Activity | null {
+  const session = sessionOf(handle);
   const state = STATES.get(session?.status);
   const sinceMs = session?.statusUpdatedAt;
   return state && typeof sinceMs === "number" ? { state, sinceMs } : null;
@@ -117,7 +130,6 @@ function activity(handle: AgentHandle): Activity | null {
 export const claudeCode: Harness = {
   name: "claude-code",
   boundaries: ["after-batch", "before-batch", "turn"],
-  ready: "session-start",
   localSettings: [".claude/settings.local.json", "CLAUDE.local.md"],
 
   check(args, env, cwd) {
@@ -160,7 +172,11 @@ export const claudeCode: Harness = {
     activity,
     received: ({ conversation }, note, sinceMs) =>
       hasRow(conversation.transcript, ["hook_additional_context", "tool_result"], note, sinceMs),
-    wake: ({ inbox }) => writeFile(join(inbox, WAKE_FILE), String(Date.now())),
+    async wake({ inbox }) {
+      await writeFile(join(inbox, WAKE_FILE), String(Date.now()));
+      return "signalled";
+    },
+    readScreen: (screen) => (QUESTION.test(screen) ? "question" : null),
   },
 
   async ask(question, run) {

@@ -4,6 +4,7 @@ import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { parse as parseToml } from "smol-toml";
+import { WAKE_TEXT } from "../../model/agent/texts.ts";
 import { KikiError } from "../../model/errors.ts";
 import type { Activity, HookKind } from "../../model/hook-events.ts";
 import { shellQuote } from "../../model/text.ts";
@@ -36,7 +37,7 @@ const REFUSED_FLAGS = Object.fromEntries(
 const INTERRUPT_TIMEOUT_SECONDS = 3;
 /** Codex reads a first prompt only from an argument, and Linux refuses one over 128 KiB. */
 const LONGEST_PROMPT_BYTES = 100_000;
-const RECORD_TAIL_BYTES = 1 << 20;
+const RECORD_TAIL_BYTES = 1 << 16;
 const QUEUE_TIMEOUT_MS = 20_000;
 /** What `codex queue` needs, since the caller's environment is not kept. It holds only paths. */
 const QUEUE_FILE = "queue.json";
@@ -101,9 +102,10 @@ function activity({ conversation }: AgentHandle): Activity | null {
   const row = parseFields(line ?? "");
   const { type, error } = fields(row.payload);
   const sinceMs = Date.parse(String(row.timestamp));
-  if (Number.isNaN(sinceMs)) return null;
+  // It records nothing while it asks for permission, so a turn that has started may or may not be busy.
+  if (Number.isNaN(sinceMs) || type === "task_started") return null;
   return {
-    state: type === "task_started" ? "busy" : "idle",
+    state: "idle",
     sinceMs,
     error: text(fields(error).message)?.slice(0, 200),
   };
@@ -113,8 +115,6 @@ export const codex: Harness = {
   name: "codex",
   // Its calls run in parallel, and nothing marks the end of a batch.
   boundaries: ["turn"],
-  // SessionStart fires only with the first prompt.
-  ready: "running",
   localSettings: [".codex/config.toml", "AGENTS.override.md"],
 
   check(args, env, cwd) {
@@ -177,14 +177,18 @@ export const codex: Harness = {
 
     async wake({ inbox, conversation }, run) {
       const { program, env } = readFields(join(inbox, QUEUE_FILE));
-      const args = ["queue", "--thread", conversation.id, "--message", "kiki has a message for this thread."];
+      const args = ["queue", "--thread", conversation.id, "--message", WAKE_TEXT];
       const result = await run(String(program), args, {
         env: env as Environment,
         cwd: inbox,
         timeoutMs: QUEUE_TIMEOUT_MS,
       });
       if (result.code !== 0) throw noAnswer("codex", result.stderr);
+      return "queued";
     },
+
+    // SessionStart fires only with the first prompt.
+    readScreen: (screen) => (/^\s*› \d\. /m.test(screen) || /^> \d\. /m.test(screen) ? "question" : /^› /m.test(screen) ? "ready" : null),
   },
 
   async ask(question, run) {

@@ -15,7 +15,6 @@ function commandLine(args: readonly string[], env: Environment): [string, ...str
 export const shell: Harness = {
   name: "shell",
   boundaries: [],
-  ready: "running",
   localSettings: [],
   endsTurnByExit: (args) => args.length > 0,
 
