@@ -82,7 +82,10 @@ function answerAlone(): Reply {
   const reply = own ? (unsettled ? replyWhileUnsettled : replyTo)(tracking, own, post) : whenUnknown;
   const file = repoPaths(home, repoId).errorLog(threadId);
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-  appendFileSync(file, `${new Date().toISOString()} ${eventName}: no answer from the daemon; the hook chose to ${reply.kind}\n`);
+  appendFileSync(
+    file,
+    `${new Date().toISOString()} ${eventName}: no answer from the daemon; the hook chose to ${reply.kind}\n`,
+  );
   return reply;
 }
 

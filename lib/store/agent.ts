@@ -25,13 +25,22 @@ export const agentTransactions = {
 
   /** Oldest first. */
   queuedMessages: (tx: Tx, threadId: string) =>
-    bodies<Message>(tx, "SELECT body FROM agent_messages WHERE thread_id = ? AND body NOTNULL ORDER BY rowid", threadId),
+    bodies<Message>(
+      tx,
+      "SELECT body FROM agent_messages WHERE thread_id = ? AND body NOTNULL ORDER BY rowid",
+      threadId,
+    ),
 
   queueMessage(tx: Tx, threadId: string, message: Message): void {
-    tx.sql("INSERT OR IGNORE INTO agent_messages VALUES (?, ?, ?)").run(threadId, message.id, JSON.stringify(message));
+    tx.sql("INSERT OR IGNORE INTO agent_messages VALUES (?, ?, ?)").run(
+      threadId,
+      message.id,
+      JSON.stringify(message),
+    );
   },
 
   closeMessages(tx: Tx, threadId: string, ids: string[]): void {
-    for (const id of ids) tx.sql("UPDATE agent_messages SET body = NULL WHERE thread_id = ? AND id = ?").run(threadId, id);
+    for (const id of ids)
+      tx.sql("UPDATE agent_messages SET body = NULL WHERE thread_id = ? AND id = ?").run(threadId, id);
   },
 };

@@ -1,6 +1,6 @@
 import * as v from "valibot";
-import type { Reply } from "../../lib/model/agent/tracking.ts";
 import { quotedLines } from "../../lib/model/agent/texts.ts";
+import type { Reply } from "../../lib/model/agent/tracking.ts";
 import { method, returns } from "../method.ts";
 
 export interface SendResult {

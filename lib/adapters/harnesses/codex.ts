@@ -188,7 +188,12 @@ export const codex: Harness = {
     },
 
     // SessionStart fires only with the first prompt.
-    readScreen: (screen) => (/^\s*› \d\. /m.test(screen) || /^> \d\. /m.test(screen) ? "question" : /^› /m.test(screen) ? "ready" : null),
+    readScreen: (screen) =>
+      /^\s*› \d\. /m.test(screen) || /^> \d\. /m.test(screen)
+        ? "question"
+        : /^› /m.test(screen)
+          ? "ready"
+          : null,
   },
 
   async ask(question, run) {

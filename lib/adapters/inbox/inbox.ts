@@ -1,6 +1,19 @@
 // The folder that one run of a harness shares with the daemon. Hooks only append to its log; the checkpoint
 // holds what the log added up to at some offset, so anyone can bring it up to date.
-import { appendFileSync, closeSync, existsSync, fstatSync, mkdirSync, openSync, readFileSync, readSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  closeSync,
+  existsSync,
+  fstatSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  readSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import type { Input } from "../../model/agent/advance.ts";
 import type { Post } from "../../model/agent/replies.ts";
@@ -29,7 +42,8 @@ function parseReply(json: string): Reply | undefined {
   try {
     const { kind, text, letters } = JSON.parse(json) as Partial<Record<string, unknown>>;
     if (kind === "pass") return PASS;
-    const isWhole = (kind === "tell" || kind === "deny") && typeof text === "string" && Array.isArray(letters);
+    const isWhole =
+      (kind === "tell" || kind === "deny") && typeof text === "string" && Array.isArray(letters);
     return isWhole ? { kind, text, letters: letters.map(String) } : undefined;
   } catch {
     return undefined;
@@ -89,14 +103,18 @@ export class Inbox {
   }
 
   /** The whole lines after `offset`, the offset after them, and the hooks whose payloads they used up. */
-  read(offset: number, dialect: HookDialect | undefined): { inputs: Input[]; offset: number; used: string[] } {
+  read(
+    offset: number,
+    dialect: HookDialect | undefined,
+  ): { inputs: Input[]; offset: number; used: string[] } {
     const bytes = this.bytesFrom(offset);
     const length = bytes.lastIndexOf("\n") + 1;
     const inputs: Input[] = [];
     const used: string[] = [];
     for (const line of bytes.toString("utf8", 0, length).split("\n")) {
       const [, hook = "", word, rest = ""] = LINE.exec(line) ?? [];
-      if (word === "skip" || word === "hold" || word === "gone" || word === "fail") inputs.push({ type: word, hook });
+      if (word === "skip" || word === "hold" || word === "gone" || word === "fail")
+        inputs.push({ type: word, hook });
       else if (word === "exited") inputs.push({ type: word, code: Number.parseInt(rest, 10) || 0 });
       else if (word === "said") {
         const reply = parseReply(rest);

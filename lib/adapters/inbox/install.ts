@@ -1,5 +1,13 @@
 import { randomUUID } from "node:crypto";
-import { copyFileSync, existsSync, mkdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 
 /**
@@ -16,7 +24,8 @@ export function installHook(home: string): string {
   };
   if (!existsSync(join(folder, "stamp")) || readFileSync(join(folder, "stamp"), "utf8") !== stamp) {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
-    for (const name of ["kk-hook", "hook.cjs"]) place(name, (draft) => copyFileSync(join(__dirname, name), draft));
+    for (const name of ["kk-hook", "hook.cjs"])
+      place(name, (draft) => copyFileSync(join(__dirname, name), draft));
     place("node", (draft) => symlinkSync(process.execPath, draft));
     place("stamp", (draft) => writeFileSync(draft, stamp));
   }

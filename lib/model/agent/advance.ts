@@ -1,5 +1,16 @@
 import { type HookEvent, MAIN } from "../hook-events.ts";
-import { type Agent, type Hook, hooksOf, isActive, isNote, MOVED_MEANWHILE, newAgent, PASS, type Reply, type Tracking } from "./tracking.ts";
+import {
+  type Agent,
+  type Hook,
+  hooksOf,
+  isActive,
+  isNote,
+  MOVED_MEANWHILE,
+  newAgent,
+  PASS,
+  type Reply,
+  type Tracking,
+} from "./tracking.ts";
 
 export type Input =
   // From the inbox's log.

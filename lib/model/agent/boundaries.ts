@@ -15,7 +15,9 @@ const LETS_CALLS_RUN: HookKind[] = ["call", "prompt", "turn-end"];
 function isInFlight(tracking: Tracking, key: string): boolean {
   const agent = tracking.agents[key];
   const risky = tracking.turnsOnly ? LETS_CALLS_RUN : ["call"];
-  const mayPass = hooksOf(tracking, key).some(([, { state, event }]) => state === "loose" && risky.includes(event.kind));
+  const mayPass = hooksOf(tracking, key).some(
+    ([, { state, event }]) => state === "loose" && risky.includes(event.kind),
+  );
   return mayPass || Boolean(agent?.running || (tracking.turnsOnly && agent?.inTurn));
 }
 
@@ -45,7 +47,12 @@ export function opensBoundary(tracking: Tracking, hook: Hook, wanted: Wanted): b
       // Every call of a barred batch gets the same note.
       if (!agent || agent.barred) return false;
       const barredAnyway = agent.owed.some(isNote);
-      return barredAnyway || wanted.insistent || wanted.mode === "before-batch" || (wanted.stale && runsJj(hook.event));
+      return (
+        barredAnyway ||
+        wanted.insistent ||
+        wanted.mode === "before-batch" ||
+        (wanted.stale && runsJj(hook.event))
+      );
     }
     default:
       return false;
@@ -58,12 +65,16 @@ export function opensBoundary(tracking: Tracking, hook: Hook, wanted: Wanted): b
  */
 export function mayMove(tracking: Tracking, wanted: Wanted, held: readonly string[]): boolean {
   if (!isQuiet(tracking)) return false;
-  const opens = (id: string) => tracking.hooks[id] !== undefined && opensBoundary(tracking, tracking.hooks[id], wanted);
+  const opens = (id: string) =>
+    tracking.hooks[id] !== undefined && opensBoundary(tracking, tracking.hooks[id], wanted);
   return wanted.insistent || isAtRest(tracking) || held.some(opens);
 }
 
 /** Whether hooks must ask before they pass. */
-export function needsFlag(tracking: Tracking, busy: { wanted: boolean; moving: boolean; paused: boolean }): boolean {
+export function needsFlag(
+  tracking: Tracking,
+  busy: { wanted: boolean; moving: boolean; paused: boolean },
+): boolean {
   const owes = Object.values(tracking.agents).some(({ owed }) => owed.length > 0);
   return owes || busy.wanted || busy.moving || busy.paused;
 }

@@ -51,7 +51,11 @@ export interface LetterOptions {
   framed: boolean;
 }
 
-export function lettersFor({ owed }: Backlog, messages: Message[], { paused, framed }: LetterOptions): Letter[] {
+export function lettersFor(
+  { owed }: Backlog,
+  messages: Message[],
+  { paused, framed }: LetterOptions,
+): Letter[] {
   const notes = owed.map(({ id, note, conflicted }) => ({
     id,
     text: conflicted && paused ? `${note}\n\n${PAUSED_TEXT}` : (note ?? ""),

@@ -1,6 +1,15 @@
 import { MAIN } from "../hook-events.ts";
 import { MOVED_MEANWHILE_TEXT, PAUSED_TEXT, UNSETTLED_TEXT, WAKE_TEXT } from "./texts.ts";
-import { type Agent, type Hook, isActive, isNote, MOVED_MEANWHILE, PASS, type Reply, type Tracking } from "./tracking.ts";
+import {
+  type Agent,
+  type Hook,
+  isActive,
+  isNote,
+  MOVED_MEANWHILE,
+  PASS,
+  type Reply,
+  type Tracking,
+} from "./tracking.ts";
 
 /** Something to tell an agent: a note on files that moved, or a message. */
 export interface Letter {
@@ -21,7 +30,8 @@ export interface Post {
 
 const SEPARATOR = "\n\n";
 
-export const joinLetters = (letters: Pick<Letter, "text">[]) => letters.map(({ text }) => text).join(SEPARATOR);
+export const joinLetters = (letters: Pick<Letter, "text">[]) =>
+  letters.map(({ text }) => text).join(SEPARATOR);
 
 export function lettersOf({ letters }: Post): Letter[] {
   return [{ id: MOVED_MEANWHILE, text: MOVED_MEANWHILE_TEXT, wakes: false }, ...letters];
@@ -38,7 +48,9 @@ function carrying(kind: "tell" | "deny", letters: Letter[], { answerLimit }: Pos
     length += text.length + SEPARATOR.length;
     return index === 0 || length <= answerLimit;
   });
-  return carried.length === 0 ? PASS : { kind, text: joinLetters(carried), letters: carried.map(({ id }) => id) };
+  return carried.length === 0
+    ? PASS
+    : { kind, text: joinLetters(carried), letters: carried.map(({ id }) => id) };
 }
 
 export function hasUrgentLetter(tracking: Tracking, post: Post): boolean {
@@ -58,7 +70,11 @@ export function replyTo(tracking: Tracking, { event, startsTurn }: Hook, post: P
   switch (event.kind) {
     case "call": {
       if (agent.barred) return agent.barred;
-      const reply = carrying("deny", letters.filter(({ id }) => isNote(id)), post);
+      const reply = carrying(
+        "deny",
+        letters.filter(({ id }) => isNote(id)),
+        post,
+      );
       return reply.kind === "pass" && post.paused ? { kind: "deny", text: PAUSED_TEXT, letters: [] } : reply;
     }
     case "batch-end":

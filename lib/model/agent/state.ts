@@ -23,7 +23,8 @@ export interface Circumstances {
   undeliverable: boolean;
 }
 
-export type Standing = { state: Exclude<AgentState, "blocked"> } | { state: "blocked"; block: Block; reason: string };
+export type Standing =
+  { state: Exclude<AgentState, "blocked"> } | { state: "blocked"; block: Block; reason: string };
 
 const blocked = (block: Block, reason: string): Standing => ({ state: "blocked", block, reason });
 

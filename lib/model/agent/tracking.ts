@@ -112,7 +112,8 @@ export const hooksOf = ({ hooks }: Tracking, agent: string) =>
 /** Whether an agent is in a turn, or at either edge of one. */
 export function isActive(tracking: Tracking, key: string): boolean {
   const agent = tracking.agents[key];
-  const atEdge = hooksOf(tracking, key).some(([, { event }]) => event.kind === "prompt" || event.kind === "turn-end");
+  const atEdge = hooksOf(tracking, key).some(
+    ([, { event }]) => event.kind === "prompt" || event.kind === "turn-end",
+  );
   return agent !== undefined && (agent.inTurn || agent.running || atEdge);
 }
-

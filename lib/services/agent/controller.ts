@@ -6,7 +6,7 @@ import { Courier } from "./courier.ts";
 import { coalesced, Desk } from "./desk.ts";
 import { Gate } from "./gate.ts";
 import { HUNG_UP, Launcher } from "./launch.ts";
-import { agentHandlers, requireAgent } from "./methods.ts";
+import { controllerHandlers, requireAgent } from "./methods.ts";
 import { Reporter } from "./reporter.ts";
 
 export function agentPart(context: ThreadContext): AgentPart {
@@ -34,7 +34,8 @@ export function agentPart(context: ThreadContext): AgentPart {
     }
   });
   desk.onChange(() => {
-    for (const work of [show, followUp]) work().catch((error) => world.log("the agent could not be seen to", error));
+    for (const work of [show, followUp])
+      work().catch((error) => world.log("the agent could not be seen to", error));
   });
 
   const send: AgentSteps["send"] = async ({ text, id = randomUUID() }) => {
@@ -45,7 +46,7 @@ export function agentPart(context: ThreadContext): AgentPart {
   };
 
   return {
-    handlers: agentHandlers({ desk, gate, launcher, send, loaded }),
+    handlers: controllerHandlers({ desk, gate, launcher, send, loaded }),
 
     steps: {
       send,
@@ -70,7 +71,8 @@ export function agentPart(context: ThreadContext): AgentPart {
     },
 
     async start() {
-      for (const event of ["intents.changed", "thread.changed"] as const) world.on(event, desk.reload, threadId);
+      for (const event of ["intents.changed", "thread.changed"] as const)
+        world.on(event, desk.reload, threadId);
       world.on("environment.supplied", desk.changed);
       await desk.reload();
       if (!desk.run?.live || !desk.run.running) return;
@@ -102,11 +104,15 @@ export function agentPart(context: ThreadContext): AgentPart {
     async sync({ byAgent, signal }) {
       await desk.reload();
       const hasHooks = desk.occupant === "hooks";
-      if (byAgent && hasHooks && desk.run?.running) return { queued: desk.backlog.movable !== null, notes: [] };
+      if (byAgent && hasHooks && desk.run?.running)
+        return { queued: desk.backlog.movable !== null, notes: [] };
       const notes = await gate.sync(signal);
       // With no hook to carry it, the note travels on the output of `kk sync`.
       if (!hasHooks && !signal?.aborted) {
-        await db.advanceIntents(desk.backlog.owed.filter(({ note }) => note !== null && notes.includes(note)).map(({ id }) => id), "Acknowledged");
+        await db.advanceIntents(
+          desk.backlog.owed.filter(({ note }) => note !== null && notes.includes(note)).map(({ id }) => id),
+          "Acknowledged",
+        );
       }
       return { queued: false, notes };
     },

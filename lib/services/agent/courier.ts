@@ -28,17 +28,21 @@ export class Courier {
     const { db, threadId } = desk.context;
     if (!desk.run) return;
     const { tracking } = desk.run;
-    const at = (progress: string) => desk.backlog.owed.filter(({ id }) => progressOf(tracking, id) === progress);
+    const at = (progress: string) =>
+      desk.backlog.owed.filter(({ id }) => progressOf(tracking, id) === progress);
     const delivered = at("delivered").flatMap(({ id, state }) => (state === "Materialized" ? id : []));
     const acknowledged = at("acknowledged").map(({ id }) => id);
-    const arrived = desk.messages.flatMap(({ id }) => (progressOf(tracking, messageLetter(id)) === "acknowledged" ? id : []));
+    const arrived = desk.messages.flatMap(({ id }) =>
+      progressOf(tracking, messageLetter(id)) === "acknowledged" ? id : [],
+    );
     if (delivered.length > 0) await db.advanceIntents(delivered, "Delivered");
     if (acknowledged.length > 0) await db.advanceIntents(acknowledged, "Acknowledged");
     if (arrived.length > 0) await db.closeMessages(threadId, arrived);
     if (delivered.length + acknowledged.length + arrived.length > 0) await desk.reload();
     const { restarts, undeliverable } = desk.record;
     const allArrived = desk.backlog.owed.length + desk.messages.length === 0;
-    if (allArrived && (restarts > 0 || undeliverable)) await desk.patch({ restarts: 0, undeliverable: false });
+    if (allArrived && (restarts > 0 || undeliverable))
+      await desk.patch({ restarts: 0, undeliverable: false });
   }
 
   /** Keeps track of whether the agent stopped on the open conflict, and tells it once that is resolved. */
@@ -49,7 +53,8 @@ export class Courier {
     const atRest = !run || isAtRest(run.tracking);
     if (backlog.conflict) {
       const intent = backlog.conflict;
-      const knows = run !== null && !backlog.owed.some(({ id, state }) => id === intent.id && state === "Materialized");
+      const knows =
+        run !== null && !backlog.owed.some(({ id, state }) => id === intent.id && state === "Materialized");
       const held = record.conflict?.stopped || !atRest || (knows && run.running && record.conflict === null);
       // The turn's own snapshot may yet show that the agent resolved it.
       const gaveUp = knows && atRest && run.tracking.turnsEnded === record.turnsEndedInRun;
@@ -97,8 +102,18 @@ export class Courier {
     if (!this.desk.record.undeliverable) return [];
     const problem = `A note did not reach the agent, even after ${MAX_RESTARTS} restarts.`;
     return [
-      { name: "retry-delivery", problem, effect: "Restarts the agent with the note as its first input.", destructive: false },
-      { name: "discard-delivery", problem, effect: "Drops the note and any waiting message. The agent is not told which files moved.", destructive: true },
+      {
+        name: "retry-delivery",
+        problem,
+        effect: "Restarts the agent with the note as its first input.",
+        destructive: false,
+      },
+      {
+        name: "discard-delivery",
+        problem,
+        effect: "Drops the note and any waiting message. The agent is not told which files moved.",
+        destructive: true,
+      },
     ];
   }
 
@@ -109,13 +124,22 @@ export class Courier {
       throw new KikiError("refused", `${name} does not fit this thread any more`, "run `kk repair`");
     }
     if (name === "retry-delivery") return this.relaunch("everything", { restarts: 1, undeliverable: false });
-    await db.advanceIntents(desk.backlog.owed.map(({ id }) => id), "Acknowledged");
-    await db.closeMessages(threadId, desk.messages.map(({ id }) => id));
+    await db.advanceIntents(
+      desk.backlog.owed.map(({ id }) => id),
+      "Acknowledged",
+    );
+    await db.closeMessages(
+      threadId,
+      desk.messages.map(({ id }) => id),
+    );
     await desk.reload();
   }
 
   /** The attempt is stored first, so that no crash can make it repeat without bound. */
-  private async relaunch(carries: "messages" | "everything", attempt: Parameters<Desk["patch"]>[0]): Promise<void> {
+  private async relaunch(
+    carries: "messages" | "everything",
+    attempt: Parameters<Desk["patch"]>[0],
+  ): Promise<void> {
     const { desk } = this;
     const env = await desk.context.world.coordinator.environment(desk.context.threadId);
     this.lacksEnvironment = env === null;

@@ -73,7 +73,9 @@ export class Gate {
 
   private stillHeld(): string[] {
     const patienceMs = this.phase === "preparing" ? PREPARATION_WAIT_MS : QUIET_WAIT_MS;
-    return [...this.heldSince].flatMap(([id, since]) => (since !== null && Date.now() < since + patienceMs ? id : []));
+    return [...this.heldSince].flatMap(([id, since]) =>
+      since !== null && Date.now() < since + patienceMs ? id : [],
+    );
   }
 
   private isBoundary(wanted: Wanted): boolean {
@@ -82,7 +84,9 @@ export class Gate {
     // With no hooks, only the one who runs `kk sync` can tell.
     if (!run.live) return this.syncs.size > 0 || this.halfDone;
     const held = Object.entries(run.tracking.hooks).filter(([, { state }]) => state === "held");
-    this.heldSince = new Map(held.map(([id]) => [id, this.heldSince.has(id) ? (this.heldSince.get(id) ?? null) : Date.now()]));
+    this.heldSince = new Map(
+      held.map(([id]) => [id, this.heldSince.has(id) ? (this.heldSince.get(id) ?? null) : Date.now()]),
+    );
     return mayMove(run.tracking, wanted, this.stillHeld());
   }
 
@@ -137,7 +141,8 @@ export class Gate {
     const wanted = this.wanted();
     if (!wanted) return false;
     // A hook that gives up on the daemon writes to the log and then tests this; here it is the other way round.
-    if (run?.live && run.running) for (const signal of ["flag", "moving"] as const) run.inbox.set(signal, true);
+    if (run?.live && run.running)
+      for (const signal of ["flag", "moving"] as const) run.inbox.set(signal, true);
     run?.catchUp();
     if (this.isBoundary(wanted)) this.phase = "moving";
     this.publish(wanted);
@@ -157,7 +162,13 @@ export class Gate {
       });
     if (outcome === "moved") crashPoint("agent:moved");
     // Until the note has been read from the store, no hook can be answered.
-    while (!(await desk.reload().then(() => true, () => false))) await sleep(QUIET_WAIT_MS);
+    while (
+      !(await desk.reload().then(
+        () => true,
+        () => false,
+      ))
+    )
+      await sleep(QUIET_WAIT_MS);
 
     const fruitless = desk.backlog.movable !== null && !["moved", "declined", "lock-busy"].includes(outcome);
     this.retryMs = fruitless ? Math.min(this.retryMs * 2 || FIRST_RETRY_MS, LONGEST_RETRY_MS) : 0;

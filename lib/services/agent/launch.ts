@@ -40,7 +40,8 @@ async function startRun(desk: Desk, thread: Thread, options: Relaunch): Promise<
   // A program has no hook that could bring it a note later.
   const everything = carries === "everything" || occupant === "program";
   const carried = desk.post(false).letters.filter(({ id }) => everything || (carries && !isNote(id)));
-  const prompt = joinLetters([...carried, ...(options.prompt ? [{ text: options.prompt }] : [])]) || undefined;
+  const prompt =
+    joinLetters([...carried, ...(options.prompt ? [{ text: options.prompt }] : [])]) || undefined;
   const conversation = resume ? (desk.run?.tracking.conversation ?? desk.record.conversation) : null;
   const parent = thread.follows?.state === "live" ? await db.findThread(thread.follows.parentId) : null;
 
@@ -80,7 +81,11 @@ async function startRun(desk: Desk, thread: Thread, options: Relaunch): Promise<
   desk.changed();
 
   const isAgent = occupant !== "person";
-  const program = { ...launch, env: { ...launch.env, ...(isAgent && { KIKI_THREAD: thread.id }) }, afterExit: inbox.exitScript() };
+  const program = {
+    ...launch,
+    env: { ...launch.env, ...(isAgent && { KIKI_THREAD: thread.id }) },
+    afterExit: inbox.exitScript(),
+  };
   await parts.lifecycle.startProgram(program, { callerEnv: env, isAgent }).catch((error) => {
     run.apply({ type: "exited", code: HUNG_UP });
     throw error;
@@ -133,7 +138,8 @@ export class Launcher {
   }
 
   private async followProgram(run: Run, settle: (readiness: Readiness) => void): Promise<void> {
-    if (this.desk.occupant === "program") await this.desk.until(() => !run.running, AbortSignal.timeout(FALSE_START_MS));
+    if (this.desk.occupant === "program")
+      await this.desk.until(() => !run.running, AbortSignal.timeout(FALSE_START_MS));
     const { exitCode } = run.tracking;
     settle(exitCode ? { exited: exitCode } : "ready");
   }
@@ -144,7 +150,9 @@ export class Launcher {
     const startedMs = Date.now();
     while (!isOver()) {
       await desk.until(isOver, AbortSignal.timeout(desk.question ? QUESTION_POLL_MS : SCREEN_POLL_MS));
-      const lines = isOver() ? [] : await desk.context.parts.lifecycle.lastLines(SCREEN_LINES).catch(() => []);
+      const lines = isOver()
+        ? []
+        : await desk.context.parts.lifecycle.lastLines(SCREEN_LINES).catch(() => []);
       if (isOver()) break;
       const shown = run.live?.readScreen(lines.join("\n"));
       // With a prompt, a hook will tell.

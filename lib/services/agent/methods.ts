@@ -20,7 +20,11 @@ type Methods = typeof agentMethods;
 export function requireAgent(thread: Thread): void {
   const [name, quoted] = [plainText(thread.name), shellQuote(thread.name)];
   if (occupantOf(thread) === "person") {
-    throw new KikiError("refused", `${name} runs a shell, not an agent`, `type there after \`kk switch ${quoted}\``);
+    throw new KikiError(
+      "refused",
+      `${name} runs a shell, not an agent`,
+      `type there after \`kk switch ${quoted}\``,
+    );
   }
   if (takesCascades(thread)) return;
   const hint = `run \`kk ${isOpen(thread) ? "status" : "reopen"} ${quoted}\``;
@@ -36,7 +40,7 @@ interface Pieces {
   loaded(): Promise<void>;
 }
 
-export function agentHandlers({ desk, gate, launcher, send, loaded }: Pieces): Handlers<Methods> {
+export function controllerHandlers({ desk, gate, launcher, send, loaded }: Pieces): Handlers<Methods> {
   const { world, parts, db, threadId } = desk.context;
 
   async function prepareToStart(thread: Thread, env: Environment): Promise<void> {
@@ -63,7 +67,11 @@ export function agentHandlers({ desk, gate, launcher, send, loaded }: Pieces): H
       requireAgent(thread);
       await desk.reload();
       const { run } = desk;
-      const arrives: SendResult["arrives"] = !run?.running ? "started" : isActive(run.tracking, MAIN) ? "boundary" : "woken";
+      const arrives: SendResult["arrives"] = !run?.running
+        ? "started"
+        : isActive(run.tracking, MAIN)
+          ? "boundary"
+          : "woken";
       if (arrives === "started") await prepareToStart(thread, env);
       await send({ text: args.text });
       if (arrives === "started" && desk.occupant === "hooks") await requireStarted(thread);

@@ -31,9 +31,11 @@ export class Reporter {
     const { desk } = this;
     const { world, repo, threadId } = desk.context;
     const conversation = desk.run?.tracking.conversation ?? desk.record.conversation;
-    if (JSON.stringify(conversation) !== JSON.stringify(desk.record.conversation)) await desk.patch({ conversation });
+    if (JSON.stringify(conversation) !== JSON.stringify(desk.record.conversation))
+      await desk.patch({ conversation });
     const path = conversation?.transcript ?? null;
-    if (path && path !== this.transcript) world.emit("transcript.located", { repoId: repo.id, threadId, path });
+    if (path && path !== this.transcript)
+      world.emit("transcript.located", { repoId: repo.id, threadId, path });
     this.transcript = path;
   }
 
@@ -44,7 +46,9 @@ export class Reporter {
     const { run } = desk;
     if (!run || !desk.inService || !this.hasUnrecordedTurn) return;
     const { turnsEnded } = run.tracking;
-    await parts.cascade.steps.recordEdits().catch((error) => world.log("a turn's edits could not be recorded", error));
+    await parts.cascade.steps
+      .recordEdits()
+      .catch((error) => world.log("a turn's edits could not be recorded", error));
     await desk.reload();
     const inRun = desk.run === run ? { turnsEndedInRun: turnsEnded } : {};
     await desk.patch({ turnsEnded: desk.record.turnsEnded + 1, ...inRun });
@@ -109,7 +113,9 @@ export class Reporter {
 
   private announce(before: Standing, now: Standing): void {
     const { desk } = this;
-    if (now.state === "blocked" && now.block !== "conflict") desk.notify("agent_blocked", "needs you", plainText(now.reason));
-    if (now.state === "finished" && before.state !== "finished") desk.notify("agent_finished", "finished", "The agent ended its turn.");
+    if (now.state === "blocked" && now.block !== "conflict")
+      desk.notify("agent_blocked", "needs you", plainText(now.reason));
+    if (now.state === "finished" && before.state !== "finished")
+      desk.notify("agent_finished", "finished", "The agent ended its turn.");
   }
 }

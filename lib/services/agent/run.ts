@@ -72,7 +72,9 @@ export class Run {
     const { conversation, agents } = this.tracking;
     const transcript = agent === MAIN ? conversation?.transcript : agents[agent]?.transcript;
     const { folder: inbox } = this.inbox;
-    return conversation && { inbox, agent, conversation: { id: conversation.id, transcript: transcript ?? null } };
+    return (
+      conversation && { inbox, agent, conversation: { id: conversation.id, transcript: transcript ?? null } }
+    );
   }
 
   /** Takes in the log, then the harness's own record and transcript. */
@@ -106,21 +108,27 @@ export class Run {
     const handle = agent === MAIN && isAtRest(this.tracking) ? null : this.handle(agent);
     const activity = handle && this.live?.activity(handle);
     if (agent === MAIN) this.recordBusy = activity?.state === "busy";
-    if (activity?.state === "idle") this.apply({ type: "idle", agent, sinceMs: activity.sinceMs, error: activity.error });
+    if (activity?.state === "idle")
+      this.apply({ type: "idle", agent, sinceMs: activity.sinceMs, error: activity.error });
   }
 
   private confirmDoubted(key: string): void {
     const [agent, handle] = [this.tracking.agents[key], this.handle(key)];
     if (!agent || !handle) return;
     const letters = lettersOf(this.post)
-      .filter(({ id, text }) => agent.doubted.includes(id) && this.live?.received(handle, text, agent.toldAtMs))
+      .filter(
+        ({ id, text }) => agent.doubted.includes(id) && this.live?.received(handle, text, agent.toldAtMs),
+      )
       .map(({ id }) => id);
     if (letters.length > 0) this.apply({ type: "received", agent: key, letters });
   }
 
   /** An agent at rest costs one watch, and an exited one nothing. */
   private watch(): void {
-    if (!this.running) return this.stopWatching();
+    if (!this.running) {
+      this.stopWatching();
+      return;
+    }
     this.logWatcher ??= tryWatch(this.inbox.log, this.onChange);
     const busy = this.live !== undefined && !isAtRest(this.tracking);
     const handle = busy ? this.handle() : null;
