@@ -49,6 +49,7 @@ export interface NewPull extends PullText {
 export interface Forge {
   /** The repository that a git remote's URL names, if it can be on a forge. */
   locate(remoteUrl: string): Promise<ForgeAddress | null>;
+  login(host: string): Promise<string>;
   survey(address: ForgeAddress, branches: readonly string[], pullIds: readonly string[]): Promise<Survey>;
   /** A pull request that no longer exists is left out. */
   pulls(host: string, ids: readonly string[]): Promise<Map<string, PullRequest>>;
@@ -58,7 +59,10 @@ export interface Forge {
   close(host: string, id: string): Promise<void>;
   reopen(host: string, id: string): Promise<void>;
   /** Adds each comment, or replaces the one with `commentId`. */
-  comment(host: string, comments: readonly { pullId: string; commentId?: string; body: string }[]): Promise<void>;
+  comment(
+    host: string,
+    comments: readonly { pullId: string; commentId?: string; body: string }[],
+  ): Promise<void>;
   createBranch(repository: ForgeRepository, branch: string, commit: string): Promise<void>;
   /** Does nothing unless the branch is at that commit. */
   deleteBranch(repository: ForgeRepository, branch: string, commit: string): Promise<void>;

@@ -1,6 +1,12 @@
 import type { WrittenDescription } from "../model/publish/descriptions.ts";
 import { afterMerge, type Merge } from "../model/publish/merge.ts";
-import { blankPublication, type Publication, publicationStatus } from "../model/publish/publication.ts";
+import {
+  blankPublication,
+  needsPolling,
+  type Publication,
+  publicationStatus,
+} from "../model/publish/publication.ts";
+import { approvalTransactions } from "./approvals.ts";
 import { threadTransactions } from "./threads.ts";
 import { bodies, body, type Tx } from "./tx.ts";
 
@@ -39,6 +45,14 @@ export const publishTransactions = {
   publications,
   patchPublication,
 
+  /** Brings the summary of a thread that has changed up to date, and says whether to poll for it. */
+  reviewPublication(tx: Tx, threadId: string): boolean {
+    const [thread, published] = [findThread(tx, threadId), publication(tx, threadId)];
+    if (!thread || !published.pull) return false;
+    patchPublication(tx, threadId, {});
+    return needsPolling(thread, published);
+  },
+
   /** Marks the thread merged, and sends those that follow it to the merged commit. Safe to repeat. */
   recordMerge(tx: Tx, merge: Merge): void {
     for (const [id, patch] of afterMerge(merge, threads(tx), publications(tx))) {
@@ -51,7 +65,9 @@ export const publishTransactions = {
   endRemoteUpdate(tx: Tx, threadId: string): void {
     const thread = findThread(tx, threadId);
     if (thread?.follows?.state === "merged" && !thread.move) patchThread(tx, threadId, { follows: null });
-    patchPublication(tx, threadId, { proposalId: null });
+    const { proposal } = publication(tx, threadId);
+    if (proposal && "id" in proposal) approvalTransactions.endApproval(tx, proposal.id);
+    patchPublication(tx, threadId, { proposal: null });
   },
 
   writtenDescriptions: (tx: Tx, threadId: string) =>

@@ -8,9 +8,9 @@ import {
   fromEditorText,
   pickRepoTemplate,
   proposeText,
-  stackComment,
   toEditorText,
 } from "../../lib/model/publish/pull-text.ts";
+import { stackComment } from "../../lib/model/publish/stack-comment.ts";
 import type { OutgoingCommit } from "../../lib/model/publish/tidy.ts";
 
 const chain = (base: string, ...commits: (Partial<OutgoingCommit> & { id: string })[]): OutgoingCommit[] =>

@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import type { PullText, ReviewComment } from "../../lib/model/publish/pull-request.ts";
-import type { PullRequestSummary } from "../../lib/model/summary.ts";
+import type { PullRequestSummary, ThreadSummary } from "../../lib/model/summary.ts";
 import { method, returns } from "../method.ts";
 
 /** A pull request's text, for the user to edit. */
@@ -28,6 +28,12 @@ export interface DescribeResult {
   described: { change: string; description: string }[];
   /** Set if the thread had no name, and was given this one. */
   name: string | null;
+}
+
+export interface ClosedThreads {
+  closed: ThreadSummary[];
+  notes: string[];
+  warnings: string[];
 }
 
 const thread = v.optional(v.string());
@@ -67,6 +73,22 @@ export const publishMethods = {
     input: v.object({ thread }),
     output: returns<PublishResult>(),
     target: "thread",
+    server: "forge",
+    user: "approval",
+    agent: "proposal",
+  }),
+  "pr.closeWithThread": method({
+    input: v.object({ thread }),
+    output: returns<ClosedThreads>(),
+    target: "thread-or-only",
+    server: "forge",
+    user: "approval",
+    agent: "proposal",
+  }),
+  "threads.closeMerged": method({
+    input: v.object({}),
+    output: returns<ClosedThreads>(),
+    target: "repo",
     server: "forge",
     user: "approval",
     agent: "proposal",

@@ -32,7 +32,9 @@ export function githubForge(run: Run, env: Environment): Forge {
 
   /** Runs the mutations in order, in one request. Each is named as in GitHub's schema. */
   async function mutate(host: string, ...mutations: [name: string, input: object][]): Promise<void> {
-    const declared = mutations.map(([name], i) => `$m${i}: ${name.replace(/^./, (c) => c.toUpperCase())}Input!`);
+    const declared = mutations.map(
+      ([name], i) => `$m${i}: ${name.replace(/^./, (c) => c.toUpperCase())}Input!`,
+    );
     const fields = mutations.map(([name], i) => `m${i}: ${name}(input: $m${i}) { clientMutationId }`);
     const variables = Object.fromEntries(mutations.map(([, input], i) => [`m${i}`, input]));
     await request(host, `mutation KikiChange(${declared.join(", ")}) { ${fields.join(" ")} }`, variables);
@@ -52,6 +54,10 @@ export function githubForge(run: Run, env: Environment): Forge {
       const real = /^hostname (\S+)$/m.exec(stdout)?.[1] ?? address.host;
       return { ...address, host: real.replace(/^ssh\.(?=github\.com$)/, "") };
     },
+
+    login: async (host) =>
+      (await request<Pick<SurveyData, "viewer">>(host, "query KikiLogin { viewer { login } }", {})).viewer
+        .login,
 
     async survey({ host, owner, name }, branchNames, pullIds) {
       const ask = (names: readonly string[], ids: readonly string[]) =>
@@ -109,7 +115,9 @@ export function githubForge(run: Run, env: Environment): Forge {
 
     async comment(host, comments) {
       const mutations = comments.map(({ pullId, commentId, body }): [string, object] =>
-        commentId ? ["updateIssueComment", { id: commentId, body }] : ["addComment", { subjectId: pullId, body }],
+        commentId
+          ? ["updateIssueComment", { id: commentId, body }]
+          : ["addComment", { subjectId: pullId, body }],
       );
       for (const some of chunks(mutations, COMMENTS_PER_MUTATION)) await mutate(host, ...some);
     },
@@ -142,7 +150,10 @@ function surveyQuery(branchCount: number): string {
   } ${PULL_FRAGMENT}`;
 }
 
-function branchesOf(names: readonly string[], repository: SurveyData["repository"]): [string, RemoteBranch][] {
+function branchesOf(
+  names: readonly string[],
+  repository: SurveyData["repository"],
+): [string, RemoteBranch][] {
   return names.flatMap((name, i): [string, RemoteBranch][] => {
     const node = repository[`branch${i}`];
     if (!node) return [];
@@ -159,5 +170,7 @@ function toRepository(host: string, { id, name, owner, defaultBranchRef }: Repos
 }
 
 function chunks<Item>(items: readonly Item[], size: number): Item[][] {
-  return Array.from({ length: Math.ceil(items.length / size) }, (_, i) => items.slice(i * size, (i + 1) * size));
+  return Array.from({ length: Math.ceil(items.length / size) }, (_, i) =>
+    items.slice(i * size, (i + 1) * size),
+  );
 }

@@ -122,8 +122,11 @@ export interface Incoming {
   threadId: string;
   name: string;
   branch: string;
+  base: string;
   remoteHead: string;
-  /** The thread's newest commit. */
-  tip: string;
+  /** What kiki last pushed, which theirs stands on or replaces. */
+  pushed: string;
+  /** The change after which their commits go, if the one that they stand on has been rewritten. */
+  tipChange: string;
   commits: { id: string; author: string; subject: string; paths: string[] }[];
 }

@@ -1,4 +1,6 @@
 import type { StatusShare } from "../status.ts";
+import type { PullRequestSummary, Wait } from "../summary.ts";
+import { shellQuote } from "../text.ts";
 import type { Thread } from "../thread.ts";
 import { awaitsRemoteUpdate } from "./merge.ts";
 import type { PullRequest, PullText } from "./pull-request.ts";
@@ -21,8 +23,8 @@ export interface Publication {
   stackedOn: string | null;
   /** The commits of a merged thread that the merge does not hold. */
   leftOver: string[];
-  /** The remote update that kiki last put up for approval. */
-  proposalId: string | null;
+  /** The remote update that kiki put up for approval, or why it could not. */
+  proposal: { id: string } | { problem: string } | null;
 }
 
 export function blankPublication(threadId: string): Publication {
@@ -36,23 +38,33 @@ export function blankPublication(threadId: string): Publication {
     offline: false,
     stackedOn: null,
     leftOver: [],
-    proposalId: null,
+    proposal: null,
   };
 }
 
-export function publicationStatus(thread: Thread, { pull, offline, leftOver }: Publication): StatusShare {
-  const unmerged = { text: `not in the merge: ${leftOver.join("; ")}`, needsPerson: false };
-  return {
-    pr: pull && {
+export function summarizePull({ pull, offline }: Publication): PullRequestSummary | null {
+  return (
+    pull && {
       number: pull.number,
       state: pull.state,
       ci: pull.ci,
       url: pull.url,
       ...(offline && { offline }),
-    },
-    remoteUpdatePending: pull !== null && awaitsRemoteUpdate(thread),
-    waits: leftOver.length > 0 ? [unmerged] : [],
-  };
+    }
+  );
+}
+
+export function publicationStatus(thread: Thread, publication: Publication): StatusShare {
+  const { leftOver, proposal } = publication;
+  const remoteUpdatePending = proposal !== null && awaitsRemoteUpdate(thread);
+  const waits: Wait[] = [];
+  if (remoteUpdatePending) {
+    const text = `remote update pending${"problem" in proposal ? `: ${proposal.problem}` : ""}`;
+    waits.push({ text, hint: `kk publish ${shellQuote(thread.name)}`, needsPerson: true });
+  }
+  if (leftOver.length > 0)
+    waits.push({ text: `not in the merge: ${leftOver.join("; ")}`, needsPerson: false });
+  return { pr: summarizePull(publication), remoteUpdatePending, waits };
 }
 
 /** Whether there is anything to ask the forge about the thread. */

@@ -1,6 +1,6 @@
 import { KikiError } from "../errors.ts";
 import { firstLine } from "../text.ts";
-import { type PullText, STACK_COMMENT_MARK } from "./pull-request.ts";
+import type { PullText } from "./pull-request.ts";
 
 const MAX_TITLE_CHARACTERS = 256;
 const MAX_BODY_CHARACTERS = 65_536;
@@ -56,35 +56,4 @@ export function checkText(thread: string, { title, body }: PullText): void {
     const hint = "run `kk publish` again and change it; what you wrote is kept";
     throw new KikiError("refused", `the pull request of ${thread} ${problem}`, hint);
   }
-}
-
-export interface StackRow {
-  number: number;
-  /** The pull request that this one is stacked on. */
-  parent: number | null;
-}
-
-/**
- * The comment that lists a pull request's stack, or null if it stands alone. It holds only numbers: GitHub
- * draws each one's present title and state beside it.
- */
-export function stackComment(rows: readonly StackRow[], own: number): string | null {
-  const parentOf = new Map(rows.map(({ number, parent }) => [number, parent]));
-  const climbed = new Set([own]);
-  let root = own;
-  for (let up = parentOf.get(root); up && parentOf.has(up) && !climbed.has(up); up = parentOf.get(root)) {
-    root = up;
-    climbed.add(up);
-  }
-  const list = (number: number, indent: string): string[] => {
-    const children = rows.filter((row) => row.parent === number && row.number !== root);
-    return [
-      `${indent}- #${number}${number === own ? " ← this pull request" : ""}`,
-      ...children.sort((a, b) => a.number - b.number).flatMap((child) => list(child.number, `${indent}  `)),
-    ];
-  };
-  const lines = list(root, "");
-  return lines.length > 1
-    ? `${STACK_COMMENT_MARK}\nThis stack merges from the top down:\n\n${lines.join("\n")}`
-    : null;
 }

@@ -33,6 +33,9 @@ export interface PlannedCommit extends OutgoingCommit {
   tidying: Tidying;
 }
 
+export const isBlank = ({ empty, description, parents }: OutgoingCommit) =>
+  empty && description.trim() === "" && parents.length === 1;
+
 export const survives = ({ tidying }: PlannedCommit) =>
   tidying.kind === "keep" || tidying.kind === "describe";
 
@@ -50,7 +53,7 @@ export function planTidying(
     const own = commit.description.trim();
     const descriptions = [...(folded.get(commit.id) ?? []), own].filter(Boolean);
     const child = childOf.get(commit.id);
-    const blank = commit.empty && own === "" && commit.parents.length === 1;
+    const blank = isBlank(commit);
 
     if (commit.conflict && (!child || (commit.checkedOut && !blank))) {
       const hint = `resolve it in the thread's workspace, then run \`kk publish ${shellQuote(thread)}\` again`;

@@ -1,4 +1,3 @@
-import type { ThreadKey } from "../../model/thread.ts";
 import type { Environment } from "../../ports/run.ts";
 import type { Part } from "../controller-contract.ts";
 
@@ -19,8 +18,6 @@ export interface ForgeCheck {
 export interface ForgeApi {
   /** Has the repo's pull requests polled, for as long as any needs it. */
   watch(repoId: string): void;
-  /** Closes the thread's pull request, if GitHub has it open. Safe to repeat. */
-  discardPull(thread: ThreadKey, env: Environment): Promise<void>;
   /** Checks gh, the login and, in a repo, the remote and the right to push. */
   check(repoId: string | null, env: Environment): Promise<ForgeCheck[]>;
 }

@@ -1,0 +1,89 @@
+import {
+  allVisible,
+  anyOf,
+  bookmarkRev,
+  changeRev,
+  commitIds,
+  commitRev,
+  readCommits,
+  remoteTrunkRev,
+  rewrites,
+} from "../adapters/jj/outgoing.ts";
+import { fetchBranches, trackBranch } from "../adapters/jj/remote.ts";
+import { quoted } from "../adapters/jj/runner.ts";
+import type { Incoming } from "../model/publish/plan.ts";
+import { headOfThread } from "../services/publish/head.ts";
+import { planChanged } from "../services/publish/prepare.ts";
+import type { Route, Site } from "../services/publish/site.ts";
+import { withLock } from "../services/with-lock.ts";
+import type { Saga } from "./runner.ts";
+
+export interface TakeInState {
+  route: Route;
+  incoming: Incoming[];
+}
+
+/** Joins someone else's commits to a thread. The cascade then brings its files up to date, as after any rewrite. */
+async function takeIn(site: Site, route: Route, entry: Incoming): Promise<void> {
+  const { world, repo, db, jj, env } = site;
+  const { threadId, branch, remoteHead } = entry;
+  if ((await db.publication(threadId)).pushed?.commit === remoteHead) return;
+  const thread = await db.thread(threadId);
+  const head = changeRev(headOfThread(await world.watcher.view(repo.id), thread).change);
+  await fetchBranches(jj, { name: route.pushRemote, env }, [branch, route.trunk]);
+
+  await withLock(world, repo.id, "write", async () => {
+    const rewrite = rewrites(jj, env);
+    const find = async (revset: string) => commitIds(jj, await site.operation(), revset);
+    const has = async (revset: string) => (await find(revset)).length > 0;
+    const [theirs, pushed, bookmark] = [commitRev(remoteHead), commitRev(entry.pushed), bookmarkRev(branch)];
+    const [fetched] = await find(
+      `remote_bookmarks(exact:${quoted(branch)}, exact:${quoted(route.pushRemote)})`,
+    );
+    await trackBranch(jj, route.pushRemote, branch);
+    // Until the end, the fetched old versions are twins of the thread's own commits.
+    const own = (change: string) => `coalesce(${change} ~ ::${commitRev(fetched ?? remoteHead)}, ${change})`;
+    const [ownHead, tip] = [own(head), own(changeRev(entry.tipChange))];
+
+    if (fetched !== remoteHead) {
+      await rewrite.setBookmark(branch, tip);
+      if (fetched) await rewrite.forgetFetched(fetched);
+      throw planChanged(`someone changed ${branch} again`);
+    }
+    if (await has(`${pushed} & ::${theirs} & ::${ownHead}`)) {
+      // Their commits stay as they are, and the thread's newer work goes on top.
+      const newer = `roots(${theirs}..${ownHead}) ~ ${theirs}::`;
+      if (await has(newer)) await rewrite.moveOnto(newer, theirs);
+      await rewrite.setBookmark(branch, theirs);
+    } else {
+      if (await allVisible(jj, await site.operation(), [remoteHead])) {
+        const after = anyOf((await find(tip)).map(commitRev));
+        const foreign = `(${anyOf([pushed, after, remoteTrunkRev(route.trunk), `remote_bookmarks(exact:${quoted(entry.base)})`])}..${bookmark})`;
+        // The bookmark follows their commits through both rewrites.
+        await rewrite.setBookmark(branch, theirs);
+        if (await has(`${foreign} & divergent()`)) await rewrite.renewChangeIds(`${foreign} & divergent()`);
+        await rewrite.insertAfter(foreign, after);
+      }
+      await rewrite.forgetFetched(remoteHead);
+    }
+    const [taken] = await readCommits(jj, await site.operation(), bookmark);
+    if (!taken) return;
+    await db.patchThread(threadId, { checkpoint: { commit: taken.id, change: taken.changeId } });
+    await db.patchPublication(threadId, { pushed: { branch, commit: remoteHead, changeId: taken.changeId } });
+  });
+}
+
+export const takeInSaga: Saga<Site, TakeInState> = {
+  name: "take-in",
+  steps: [
+    {
+      name: "take-in",
+      progress: "taking their commits in",
+      commits: true,
+      async run(site, { route, incoming }) {
+        for (const entry of incoming) await takeIn(site, route, entry);
+        await site.world.cascade.settle(site.repo.id);
+      },
+    },
+  ],
+};
