@@ -177,14 +177,14 @@ const pullRequests: Step = async (context, state) => {
     crashPoint("publish:pull-request-opened");
     context.survey?.pulls.set(pull.id, pull);
     const before = await db.publication(entry.threadId);
-    const formerBase = before.stackedOn && (await db.findThread(before.stackedOn));
+    const formerBase = await db.findThread(before.stackedOn ?? "");
     const change = state.prepared?.heads[entry.threadId]?.change ?? "";
     await db.patchPublication(entry.threadId, {
       pull,
       pushed: { branch: entry.branch, commit: headOf(state, entry), changeId: change },
       offline: false,
       destination: { host: target.host, remote: baseRemote, trunk },
-      stackedOn: entry.stackedOn ?? (formerBase && formerBase.merged ? formerBase.id : null),
+      stackedOn: entry.stackedOn ?? (formerBase?.merged ? formerBase.id : null),
       ...(entry.text && { unsentText: null }),
     });
   }
