@@ -38,8 +38,9 @@ export function readDocument(source: string): Value {
   const documents = [...composed];
   const error = documents.flatMap((document) => document.errors)[0];
   if (error) {
-    const line = Math.min(lineAt(error.pos[0]), text.trimEnd().split("\n").length);
-    throw new Unreadable(line, `not valid YAML or JSON: ${error.message}${syntaxHint(error.code)}`);
+    const sourceLines = text.trimEnd().split("\n");
+    const line = Math.min(lineAt(error.pos[0]), sourceLines.length);
+    throw new Unreadable(line, `not valid YAML or JSON: ${error.message}${syntaxHint(error.code, sourceLines[line - 1])}`);
   }
   const [first, second] = documents.filter(
     ({ contents }) => !(isScalar(contents) && contents.value === null),
@@ -49,7 +50,10 @@ export function readDocument(source: string): Value {
   return locate(first?.contents, lineAt);
 }
 
-function syntaxHint(code: string): string {
+function syntaxHint(code: string, line = ""): string {
+  if (line.startsWith("```")) return " (remove the Markdown fence)";
+  if (/(^|\s)\/[/*]/.test(line)) return " (a comment starts with #)";
+  if (line.includes("\u00a0")) return " (the line holds a no-break space)";
   return code === "BLOCK_AS_IMPLICIT_KEY" ? ' (text that holds ": " needs quotes)' : "";
 }
 

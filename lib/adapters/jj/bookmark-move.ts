@@ -1,0 +1,83 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { KikiError } from "../../model/errors.ts";
+import { plainText, shortId } from "../../model/text.ts";
+import { gitDirectory } from "./repo-files.ts";
+import { type Jj, jsonLines, quoted } from "./runner.ts";
+
+// Each function takes jj in the main checkout, and needs the repo's write lock.
+
+const git = (jj: Jj, args: string[]) => jj.run("git", ["--git-dir", gitDirectory(jj.directory), ...args]);
+
+async function gitBranch(jj: Jj, name: string): Promise<string | null> {
+  const { stdout } = await git(jj, ["rev-parse", "--quiet", "--verify", `refs/heads/${name}`]);
+  return stdout.trim() || null;
+}
+
+async function jjBookmark(jj: Jj, name: string) {
+  const template = `"[" ++ json(remote) ++ "," ++ json(added_targets.map(|c| c.commit_id())) ++ "]\\n"`;
+  const args = ["bookmark", "list", "--all-remotes", `exact:${quoted(name)}`, "-T", template];
+  const rows = jsonLines<[remote: string | null, targets: string[]]>(await jj.write(args));
+  const targets = (remote: string | null) => rows.find((row) => row[0] === remote)?.[1] ?? [];
+  return { local: targets(null), seenInGit: targets("git")[0] ?? null };
+}
+
+/** Where the bookmark is, once what the user did with git is taken in. Null if there is no such bookmark. */
+export async function bookmarkTip(jj: Jj, name: string): Promise<string | null> {
+  let [inGit, bookmark] = await Promise.all([gitBranch(jj, name), jjBookmark(jj, name)]);
+  if (inGit !== bookmark.seenInGit) {
+    // With --ignore-working-copy jj would note git's new HEAD without following it, and later detach it.
+    const isColocated = existsSync(join(jj.directory, ".git"));
+    await (isColocated ? jj.withFiles : jj.write)(["git", "import"]);
+    bookmark = await jjBookmark(jj, name);
+  }
+  if (bookmark.local.length > 1) {
+    throw new KikiError("failed", `the bookmark ${name} is conflicted`, "choose its commit with `jj bookmark set`");
+  }
+  return bookmark.local[0] ?? null;
+}
+
+/** The git checkout that is on this branch, if one is. */
+async function checkoutOn(jj: Jj, name: string): Promise<string | undefined> {
+  if (!existsSync(join(jj.directory, ".git"))) return undefined;
+  const { stdout } = await jj.run("git", ["-C", jj.directory, "worktree", "list", "--porcelain", "-z"]);
+  const entry = stdout.split("\0\0").find((lines) => lines.split("\0").includes(`branch refs/heads/${name}`));
+  return entry?.split("\0")[0]?.slice("worktree ".length);
+}
+
+async function checkForward(jj: Jj, name: string, from: string | null, to: string): Promise<void> {
+  const added = from ? `${from}..${to}` : `::${to}`;
+  const faults = [
+    [`${from ?? "none()"} ~ ::${to}`, `${shortId(to)} does not descend from it`],
+    [`working_copies() & ::${to}`, "it would rest on a workspace's @, which the next snapshot rewrites"],
+    [`conflicts() & ${added}`, "it would gain a commit with a conflict"],
+  ] as const;
+  const template = faults.map(([revset], i) => `if(self.contained_in(${quoted(revset)}), "${i}")`).join(" ++ ");
+  const revset = faults.map(([each]) => `(${each})`).join(" | ");
+  const found = await jj.write(["log", "--no-graph", "-n1", "-r", revset, "-T", template]);
+  const fault = faults.find((_, i) => found.includes(String(i)));
+  if (fault) throw new KikiError("failed", `${name} cannot move: ${fault[1]}`, "see `jj log`");
+}
+
+/** Moves the bookmark forward, in jj and in git. False, with nothing done, if it is no longer at `from`. */
+export async function advanceBookmark(jj: Jj, name: string, from: string | null, to: string): Promise<boolean> {
+  const [tip, checkout] = await Promise.all([bookmarkTip(jj, name), checkoutOn(jj, name)]);
+  if (tip !== from) return false;
+  await checkForward(jj, name, from, to);
+  if (checkout) {
+    // Were jj to move the branch, it would detach that checkout's HEAD.
+    const keepEdits = ["--ff-only", "--no-autostash", "--no-overwrite-ignore"];
+    const merge = await jj.run("git", ["-C", checkout, "merge", "--quiet", ...keepEdits, to]);
+    if (merge.code !== 0) {
+      if ((await bookmarkTip(jj, name)) !== from) return false;
+      const cause = plainText(merge.stderr.replace(/^(error|fatal): |^(Please|Aborting).*/gm, "").replace(/\s+/g, " "));
+      const hint = "commit or set aside those changes there";
+      throw new KikiError("failed", `git would not move ${name} in ${checkout}: ${cause.trim()}`, hint);
+    }
+  }
+  await jj.write(["bookmark", "set", "-r", to, "--", quoted(name)]);
+  await exportToGit(jj);
+  return true;
+}
+
+export const exportToGit = (jj: Jj) => jj.write(["git", "export"]);

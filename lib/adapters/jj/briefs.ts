@@ -1,0 +1,34 @@
+import { type Jj, jsonLines, quoted, rootFile } from "./runner.ts";
+
+const IMMUTABLE_HEADS = 'revset-aliases."immutable_heads()"';
+
+/** Makes the bookmark's commits immutable in this workspace alone, on top of the user's own rule. */
+export async function protectBookmark(jj: Jj, name: string): Promise<void> {
+  const rule = (await jj.write(["config", "get", IMMUTABLE_HEADS])).trim();
+  const added = `bookmarks(exact:${quoted(name)})`;
+  if (rule.includes(added)) return;
+  await jj.write(["config", "set", "--workspace", IMMUTABLE_HEADS, JSON.stringify(`(${rule}\n) | ${added}`)]);
+}
+
+/** Both ends of a rename are listed. */
+export async function changedPaths(jj: Jj, operation: string, from: string, to: string): Promise<string[]> {
+  if (from === to) return [];
+  const template = 'json(source.path()) ++ "\\n" ++ json(target.path()) ++ "\\n"';
+  return [...new Set(jsonLines<string>(await jj.read(operation, ["diff", "--from", from, "--to", to, "-T", template])))];
+}
+
+export async function commitIds(jj: Jj, operation: string, revset: string): Promise<string[]> {
+  const text = await jj.read(operation, ["log", "--no-graph", "-r", revset, "-T", 'commit_id ++ "\\n"']);
+  return text.split("\n").filter(Boolean);
+}
+
+export const describe = (jj: Jj, revision: string, message: string) =>
+  jj.write(["describe", "--stdin", "-r", revision], { input: message });
+
+/** Folds a chain of changes into its lowest. The tree at its top stays the same, so no workspace goes stale. */
+export const foldInto = (jj: Jj, lowest: string, above: string[]) =>
+  jj.write(["squash", "-u", "--from", above.join("|"), "--into", `change_id(${lowest})`]);
+
+/** Moves these paths' changes out of a change, up into the workspace's head. */
+export const liftIntoHead = (jj: Jj, change: string, paths: string[]) =>
+  jj.write(["squash", "-u", "--keep-emptied", "--from", `change_id(${change})`, "--into", "@", ...paths.map(rootFile)]);
