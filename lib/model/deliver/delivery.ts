@@ -21,6 +21,8 @@ export interface Delivery {
   ownsTarget: boolean;
   harness: string;
   harnessArgs: string[];
+  /** Who decomposes and reviews: the same harness, unless that one has no model. */
+  planner: { name: string; args: string[] };
   parallel: number;
   attempts: number;
   gateTimeoutSeconds: number;
