@@ -81,3 +81,6 @@ export async function advanceBookmark(jj: Jj, name: string, from: string | null,
 }
 
 export const exportToGit = (jj: Jj) => jj.write(["git", "export"]);
+
+export const createBookmark = (jj: Jj, name: string, commit: string) =>
+  jj.write(["bookmark", "create", "-r", commit, "--", quoted(name)]);

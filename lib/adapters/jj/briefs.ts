@@ -32,3 +32,18 @@ export const foldInto = (jj: Jj, lowest: string, above: string[]) =>
 /** Moves these paths' changes out of a change, up into the workspace's head. */
 export const liftIntoHead = (jj: Jj, change: string, paths: string[]) =>
   jj.write(["squash", "-u", "--keep-emptied", "--from", `change_id(${change})`, "--into", "@", ...paths.map(rootFile)]);
+
+export const trackedPaths = async (jj: Jj) =>
+  jsonLines<string>(await jj.write(["file", "list", "-T", 'json(path) ++ "\\n"']));
+
+/** Drops the workspace's edits, and puts it on a commit. Only for a workspace of kiki's own. */
+export async function startOn(jj: Jj, commit: string): Promise<void> {
+  await jj.withFiles(["restore"]);
+  await jj.withFiles(["new", commit]);
+}
+
+/** Forgets a workspace of kiki's own, with whatever a gate left in its head. */
+export async function discardWorkspace(jj: Jj, name: string): Promise<void> {
+  await jj.write(["abandon", `${quoted(name)}@ ~ empty()`]);
+  await jj.write(["workspace", "forget", "--", name]);
+}

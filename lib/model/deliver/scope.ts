@@ -76,3 +76,14 @@ function namesMeet(a: string, b: string): boolean {
     (tail(a).endsWith(tail(b)) || tail(b).endsWith(tail(a)))
   );
 }
+
+const LISTED_PATHS = 30;
+
+/** What the agent is told if it has written outside its scope. */
+export function scopeSetback(scope: string[], changed: string[]): string | null {
+  const strays = outsideScope(scope, changed);
+  if (strays.length === 0) return null;
+  const more = strays.length > LISTED_PATHS ? ` and ${strays.length - LISTED_PATHS} more` : "";
+  const listed = strays.slice(0, LISTED_PATHS).join(", ");
+  return `these changes are outside the brief's scope, and must be undone: ${listed}${more}`;
+}

@@ -1,0 +1,97 @@
+import { bookmarkTip, createBookmark } from "../../adapters/jj/bookmark-move.ts";
+import { type GateRun, gateReport, type Job, passed } from "../../model/deliver/delivery.ts";
+import { fleetTrouble, isUnderWay, schedule } from "../../model/deliver/fleet.ts";
+import type { FlowEvent } from "../../model/deliver/flow.ts";
+import { startingPoint } from "../../model/repo-view.ts";
+import { createThread } from "../threads/new.ts";
+import { withLock } from "../with-lock.ts";
+import { BRIEF_STEPS } from "./brief-steps.ts";
+import { checkOut, type GatePlace, gateIn, removeGateWorkspace } from "./gate-workspace.ts";
+import { targetTip } from "./merging.ts";
+import type { DeliveryRun } from "./run.ts";
+
+async function makeTarget(run: DeliveryRun): Promise<void> {
+  const { world, repo, jj, delivery } = run;
+  if (!delivery.ownsTarget || run.jobs.some(({ progress }) => progress.step && progress.thread)) return;
+  await withLock(world, repo.id, "write", async () => {
+    if (await bookmarkTip(jj, delivery.target)) return;
+    const trunk = (await world.watcher.view(repo.id)).trunk;
+    if (trunk) await bookmarkTip(jj, trunk.name);
+    const start = delivery.startsAt ?? startingPoint(await world.watcher.view(repo.id));
+    await createBookmark(jj, delivery.target, start);
+  });
+}
+
+async function carry(run: DeliveryRun, job: Job, signal: AbortSignal): Promise<void> {
+  if (!job.progress.step) await run.record(job, { type: "started", at: Date.now() });
+  while (job.progress.step && isUnderWay(job.progress) && !signal.aborted) {
+    try {
+      await run.record(job, await BRIEF_STEPS[job.progress.step](run, job, signal));
+    } catch (error) {
+      if (!signal.aborted) await run.record(job, { type: "stopped", trouble: run.troubleOf(error) });
+    }
+    if (job.progress.commit) run.wakeFleet?.();
+  }
+}
+
+/** Runs briefs until none can start and none is under way. */
+export async function runFleet(run: DeliveryRun, signal: AbortSignal): Promise<FlowEvent> {
+  await run.environment(signal);
+  await makeTarget(run);
+  await removeGateWorkspace(run);
+  const going = new Set<string>();
+  const jobs = new Map(run.jobs.map((job) => [job.brief.id, job]));
+  const briefs = run.jobs.map((job) => job.brief);
+  await new Promise<void>((resolve, reject) => {
+    run.wakeFleet = () => {
+      const progress = new Map(run.jobs.map((job) => [job.brief.id, job.progress]));
+      for (const id of signal.aborted ? [] : schedule(briefs, progress, going, run.delivery.parallel)) {
+        const job = jobs.get(id) as Job;
+        going.add(id);
+        carry(run, job, signal).then(() => {
+          going.delete(id);
+          if (job.progress.trouble && going.size > 0) run.notify(`${id} needs a person`, job.progress.trouble);
+          run.wakeFleet?.();
+        }, reject);
+      }
+      if (going.size === 0) resolve();
+    };
+    run.wakeFleet();
+  }).finally(() => {
+    run.wakeFleet = undefined;
+  });
+  const trouble = fleetTrouble(run.jobs.map((job) => job.progress));
+  return trouble ? { type: "failed", trouble } : { type: "shipped" };
+}
+
+/** Runs every gate on the final tip, since one brief can break another. Then the result becomes a thread. */
+export async function finalCheck(run: DeliveryRun, signal: AbortSignal): Promise<FlowEvent> {
+  const { world, repo, delivery } = run;
+  const env = await run.environment(signal);
+  const tip = await targetTip(run);
+  const results = new Map<string, GateRun>();
+  const failures: string[] = [];
+  let place: GatePlace | undefined;
+  for (const { brief } of run.jobs) {
+    if (brief.gate === null) continue;
+    place ??= await checkOut(run, tip.commit, signal);
+    const gate = results.get(brief.gate) ?? (await gateIn(run, place, brief.gate, "on the final tip", signal));
+    results.set(brief.gate, gate);
+    await run.db.saveGateRun(delivery.id, brief.id, gate);
+    if (!passed(gate)) failures.push(`${brief.id}: ${gateReport(gate)}`);
+  }
+  if (failures.length > 0) {
+    const how = delivery.manifest ? "Add a brief that mends it to the manifest, or commit" : "Commit";
+    const next = `${how} a fix on ${delivery.target}, then run \`kk deliver resume\`.`;
+    return { type: "failed", trouble: { error: failures.join("\n"), next } };
+  }
+  if (delivery.ownsTarget) {
+    const { target, resultThreadId: id } = delivery;
+    const request = { id, name: target, numbered: true, from: tip.commit, adoptBookmark: target };
+    const thread =
+      (await run.madeThread(id, signal)) ??
+      (await createThread(world, repo, { ...request, harness: "shell", harnessArgs: [], agent: "now" }, { env })).thread;
+    await run.save({ resultThread: thread.name });
+  }
+  return { type: "checked" };
+}

@@ -1,0 +1,89 @@
+import { existsSync } from "node:fs";
+import { readdir, rm } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { endGate, runGate } from "../../adapters/gate.ts";
+import { discardWorkspace, startOn, trackedPaths } from "../../adapters/jj/briefs.ts";
+import { jjIn } from "../../adapters/jj/runner.ts";
+import { addWorkspace } from "../../adapters/jj/workspaces.ts";
+import { freePortBlock } from "../../adapters/workspace/ports.ts";
+import { type GateRun, gateReport, passed } from "../../model/deliver/delivery.ts";
+import { KikiError } from "../../model/errors.ts";
+import type { Environment } from "../../ports/run.ts";
+import { copyPrivateFiles, workspaceEnvironment } from "../threads/furnish.ts";
+import { withLock } from "../with-lock.ts";
+import type { DeliveryRun } from "./run.ts";
+
+/** Where a gate runs. */
+export interface GatePlace {
+  directory: string;
+  env: Environment;
+}
+
+export function gateIn(run: DeliveryRun, place: GatePlace, command: string, when: GateRun["when"], signal: AbortSignal) {
+  const { id, gateTimeoutSeconds } = run.delivery;
+  return runGate(run.world.run, { ...place, command, when, mark: id, timeoutMs: gateTimeoutSeconds * 1000, signal });
+}
+
+const nameOf = (run: DeliveryRun) => `kiki-gate-${run.delivery.id}`;
+
+/** Deletes all that is not tracked, so that nothing a gate left can help the next one pass. */
+async function sweep(directory: string, tracked: string[]): Promise<void> {
+  const files = new Set([...tracked, ".jj", ".git"]);
+  const folders = new Set<string>();
+  for (const path of tracked) {
+    for (let up = dirname(path); up !== "." && !folders.has(up); up = dirname(up)) folders.add(up);
+  }
+  const visit = async (folder: string): Promise<unknown> =>
+    Promise.all(
+      (await readdir(join(directory, folder), { withFileTypes: true })).map((entry) => {
+        const path = join(folder, entry.name);
+        if (entry.isDirectory() && folders.has(path)) return visit(path);
+        return files.has(path) ? null : rm(join(directory, path), { recursive: true, force: true });
+      }),
+    );
+  await visit("");
+}
+
+/**
+ * kiki's own workspace, which no agent touches. It is kept from one gate to the next, because a new one costs
+ * a whole checkout. Its users take turns by the merge lock.
+ */
+export async function checkOut(run: DeliveryRun, commit: string, signal: AbortSignal): Promise<GatePlace> {
+  const { world, repo, delivery } = run;
+  const directory = delivery.gateWorkspace;
+  const jj = jjIn(world.run, directory, "deliver");
+  const env = await run.environment(signal);
+  const config = run.config(env);
+  const reuse = async () => {
+    await sweep(directory, await trackedPaths(jj));
+    await withLock(world, repo.id, "write", () => startOn(jj, commit));
+  };
+  try {
+    await (existsSync(directory) ? reuse() : Promise.reject());
+  } catch {
+    await removeGateWorkspace(run);
+    await withLock(world, repo.id, "write", () => addWorkspace(run.jj, { name: nameOf(run), directory, commit }));
+  }
+  await copyPrivateFiles(world, repo, directory, config, delivery.harness, env);
+  const taken = (await run.db.threads()).map((thread) => thread.port);
+  const port = await freePortBlock(new Set(taken));
+  const place = { directory, env: { ...env, ...workspaceEnvironment(repo, directory, port, config) } };
+  if (config.workspace.setup) {
+    await run.refuseUnapprovedCode(env);
+    const setup = await gateIn(run, place, config.workspace.setup, "on the rebased commit", signal);
+    if (!passed(setup)) {
+      throw new KikiError("failed", gateReport(setup).replace("the gate", "workspace.setup"), "mend the setup command");
+    }
+  }
+  return place;
+}
+
+export async function removeGateWorkspace(run: DeliveryRun): Promise<void> {
+  const { world, repo, delivery } = run;
+  const directory = delivery.gateWorkspace;
+  if (existsSync(directory)) await endGate(world.run, { mark: delivery.id, directory });
+  if ((await world.watcher.view(repo.id)).workspaces.has(nameOf(run))) {
+    await withLock(world, repo.id, "write", () => discardWorkspace(run.jj, nameOf(run)));
+  }
+  await rm(directory, { recursive: true, force: true });
+}

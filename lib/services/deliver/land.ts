@@ -1,0 +1,88 @@
+import type { deliverMethods } from "../../../wire/methods/deliver.ts";
+import { advanceBookmark, bookmarkTip } from "../../adapters/jj/bookmark-move.ts";
+import { describe } from "../../adapters/jj/briefs.ts";
+import { jjIn } from "../../adapters/jj/runner.ts";
+import { type Landing, planLanding, stackOf } from "../../model/deliver/landing.ts";
+import { KikiError } from "../../model/errors.ts";
+import { commitsOfChange } from "../../model/repo-view.ts";
+import { takesCascades } from "../../model/thread.ts";
+import { resumeSaga, runSaga, type Saga } from "../../sagas/runner.ts";
+import { planned } from "../handler.ts";
+import { withLock } from "../with-lock.ts";
+import type { World } from "../world.ts";
+
+interface Context {
+  world: World;
+  repoId: string;
+}
+
+const jjOf = async ({ world, repoId }: Context) => jjIn(world.run, (await world.repo(repoId)).root, "land");
+
+const outrun = (what: string) =>
+  new KikiError("failed", `${what} changed after the plan was made, so nothing landed`, "run `kk land` again");
+
+const landSaga: Saga<Context, Landing> = {
+  name: "land",
+  steps: [
+    {
+      name: "describe",
+      async run(context, { undescribed, tip }) {
+        const { world, repoId } = context;
+        const jj = await jjOf(context);
+        return withLock(world, repoId, "write", async () => {
+          if (!(await world.watcher.view(repoId)).commits[tip.commit]) throw outrun("the thread's work");
+          for (const { change, message } of undescribed) await describe(jj, `change_id(${change})`, message);
+          const [described, twin] = commitsOfChange(await world.watcher.view(repoId), tip.change);
+          if (!described || twin) throw outrun("the thread's work");
+          return { tip: { ...tip, commit: described.commit } };
+        });
+      },
+    },
+    {
+      name: "move",
+      progress: "moving the trunk",
+      async run(context, { trunk, from, tip }) {
+        const { world, repoId } = context;
+        const jj = await jjOf(context);
+        const move = async () => {
+          if (!(await world.watcher.view(repoId)).commits[tip.commit]) throw outrun("the thread's work");
+          // After a crash the trunk may be there already, in git or in jj.
+          const now = (await bookmarkTip(jj, trunk)) === tip.commit ? tip.commit : from;
+          if (!(await advanceBookmark(jj, trunk, now, tip.commit))) throw outrun(trunk);
+        };
+        await withLock(world, repoId, "merge", () => withLock(world, repoId, "write", move));
+      },
+    },
+    {
+      name: "follow",
+      commits: true,
+      async run({ world, repoId }, { threads, tip }) {
+        for (const { id, changes } of threads) {
+          await world.repoDb(repoId).recordMerge({ threadId: id, commit: tip.commit, changes, leftOver: [] });
+        }
+      },
+    },
+  ],
+};
+
+const hostOf = (world: World, repoId: string) => ({ world, repoId, context: { world, repoId } });
+
+export const resumeLandings = (world: World, repoId: string) => resumeSaga(hostOf(world, repoId), landSaga);
+
+export const land = planned<(typeof deliverMethods)["thread.land"], Landing>({
+  async plan({ world, repo, thread }) {
+    const stack = stackOf(thread, await world.repoDb(repo.id).threads());
+    // Sealed, since the trunk must not rest on a head that the next edit rewrites.
+    for (const each of stack.filter(takesCascades)) await world.controller(each).recordEdits({ seal: true });
+    const jj = await jjOf({ world, repoId: repo.id });
+    const { trunk } = await world.watcher.view(repo.id);
+    const from = trunk && (await withLock(world, repo.id, "write", () => bookmarkTip(jj, trunk.name)));
+    return planLanding(await world.cascade.settle(repo.id), repo, stack, from);
+  },
+  journaled: true,
+  async run({ world, repo, thread, approvalId, progress }, landing) {
+    const start = { state: landing as Landing, threadId: thread.id, approvalId };
+    const { trunk, tip, commits, threads } = await runSaga({ ...hostOf(world, repo.id), progress }, landSaga, start);
+    return { trunk, commit: tip.commit, commits, threads: threads.map(({ name }) => name) };
+  },
+});
