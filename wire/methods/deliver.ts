@@ -19,6 +19,8 @@ export interface BriefDetail {
 const text = v.pipe(v.string(), v.nonEmpty());
 /** Default: the repo's latest run. */
 const run = v.optional(text);
+/** A repo's id, for an overlay that shows another repo than the one it is in. */
+const repo = v.optional(text);
 /** The caller will show the plan itself. */
 const attended = v.optional(v.boolean(), false);
 const served = { target: "repo", server: "delivery", user: "allowed", agent: "proposal" } as const;
@@ -33,6 +35,7 @@ export const deliverMethods = {
   "deliver.start": method({
     ...served,
     input: v.object({
+      repo,
       from: v.picklist(["direct", "epic", "manifest"]),
       epic: v.optional(text),
       manifest: v.optional(text),
@@ -51,20 +54,20 @@ export const deliverMethods = {
   "deliver.approve": method({ ...status, input: v.object({ run: text }), user: "approval", agent: "never" }),
   "deliver.resume": method({
     ...status,
-    input: v.object({ run, review: v.optional(v.boolean(), true), attended }),
+    input: v.object({ repo, run, review: v.optional(v.boolean(), true), attended }),
     proposal: () => ["The delivery goes on from where it stopped."],
   }),
   "deliver.cancel": method({
     ...status,
-    input: v.object({ run }),
+    input: v.object({ repo, run }),
     proposal: () => ["The delivery stops. Its threads and its shipped commits stay."],
   }),
-  "deliver.status": method({ ...status, input: v.object({ run }) }),
+  "deliver.status": method({ ...status, input: v.object({ repo, run }) }),
   /** The latest runs, newest first. */
-  "deliver.list": method({ ...served, input: v.object({}), output: returns<DeliveryStatus[]>() }),
+  "deliver.list": method({ ...served, input: v.object({ repo }), output: returns<DeliveryStatus[]>() }),
   "deliver.brief": method({
     ...served,
-    input: v.object({ run: text, brief: text }),
+    input: v.object({ repo, run: text, brief: text }),
     output: returns<BriefDetail>(),
     summary: (args) => `${args.run} ${args.brief}`,
   }),

@@ -19,6 +19,9 @@ export interface Delivery {
   target: string;
   /** The target is a bookmark that the run makes, and that becomes a thread at the end. */
   ownsTarget: boolean;
+  /** Where a target of the run's own starts, if not at the trunk: on what an earlier run shipped. */
+  startsAt: string | null;
+  gateWorkspace: string;
   harness: string;
   harnessArgs: string[];
   /** Who decomposes and reviews: the same harness, unless that one has no model. */
@@ -32,6 +35,8 @@ export interface Delivery {
   approvedAt: number | null;
   /** What the run waits for, other than its own work. */
   waiting: string | null;
+  /** Chosen ahead, so that a crash cannot lead to a second thread. */
+  resultThreadId: string;
   resultThread: string | null;
   createdAt: number;
   endedAt: number | null;

@@ -106,8 +106,12 @@ export function advanceBrief(progress: Progress, event: BriefEvent, maxAttempts:
       return { ...progress, step: null };
     case "stopped":
       return { ...progress, trouble: event.trouble };
-    case "resumed":
-      return progress.trouble ? { ...progress, trouble: null, failures: 0 } : progress;
+    case "resumed": {
+      if (!progress.trouble) return progress;
+      // The person may have finished the work themselves, so no turn of the agent's is waited for.
+      const step = progress.step === "working" ? "gating" : progress.step;
+      return { ...progress, step, trouble: null, failures: 0 };
+    }
   }
 }
 

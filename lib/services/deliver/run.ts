@@ -10,6 +10,11 @@ import { errorData, KikiError } from "../../model/errors.ts";
 import { repoPaths } from "../../model/home.ts";
 import type { Repo } from "../../model/repo.ts";
 import type { Environment } from "../../ports/run.ts";
+import { loadConfig } from "../../config/load.ts";
+import type { Config } from "../../config/schema.ts";
+import { firstLine, shellQuote } from "../../model/text.ts";
+import { type Thread, takesCascades } from "../../model/thread.ts";
+import { unapprovedCode } from "../threads/committed-code.ts";
 import type { Events } from "../events.ts";
 import type { World } from "../world.ts";
 
@@ -98,6 +103,44 @@ export class DeliveryRun {
     });
     if (this.delivery.waiting) await this.save({ waiting: null });
     return env;
+  }
+
+  config(env: Environment): Config {
+    return loadConfig({ home: this.world.home, repo: this.repo, env }).config;
+  }
+
+  /** The committed .kiki.toml may have changed since the plan was approved. */
+  async refuseUnapprovedCode(env: Environment): Promise<void> {
+    const { lines } = await unapprovedCode(this.world, this.repo, env, this.delivery.harness);
+    if (lines.length > 0) {
+      throw new KikiError("needs-person", "the commands in .kiki.toml have changed", "approve them with `kk new`");
+    }
+  }
+
+  /** The brief's thread, which a person may have closed at any time. */
+  async openThread({ progress }: Job): Promise<Thread> {
+    const thread = await this.db.findThread(progress.thread?.id ?? "");
+    if (thread && takesCascades(thread)) return thread;
+    const name = shellQuote(thread?.name ?? progress.id);
+    if (!thread || thread.lifecycle.startsWith("Destroy")) {
+      throw new KikiError("failed", "its thread was destroyed", "if the brief should start over");
+    }
+    if (thread.error) throw new KikiError("failed", thread.error.message, `run \`kk repair ${name}\``);
+    throw new KikiError("failed", "its thread was closed before it shipped; the work is kept", `run \`kk reopen ${name}\``);
+  }
+
+  /** The thread with this id, once its creation has ended. Null if it was never made, or was undone. */
+  async madeThread(id: string, signal: AbortSignal): Promise<Thread | null> {
+    const [thread] = await this.until(["thread.changed"], id, signal, async () => {
+      const found = await this.db.findThread(id);
+      return found?.lifecycle === "Creating" ? null : [found];
+    });
+    return thread && thread.lifecycle !== "CreateFailed" && thread.lifecycle !== "Destroyed" ? thread : null;
+  }
+
+  notify(what: string, { error }: Trouble): void {
+    const about = { repoId: this.repo.id, threadId: null, title: `Delivery ${this.delivery.name}: ${what}` };
+    this.world.emit("notification", { kind: "delivery_needs_human", ...about, body: firstLine(error) });
   }
 
   troubleOf(error: unknown): Trouble {
