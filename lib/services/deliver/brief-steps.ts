@@ -37,7 +37,7 @@ const create: BriefStep = async (run, job, signal) => {
 async function gateInThread(run: DeliveryRun, job: Job, thread: Thread, when: GateRun["when"], signal: AbortSignal) {
   if (job.brief.gate === null) return null;
   const callerEnv = await run.environment(signal);
-  const env = { ...callerEnv, ...workspaceEnvironment(run.repo, thread.workspace, thread.port, run.config(callerEnv)) };
+  const env = { ...callerEnv, ...workspaceEnvironment(run.repo, thread.workspace, thread.port, run.settings(callerEnv).config) };
   const gate = await gateIn(run, { directory: thread.workspace, env }, job.brief.gate, when, signal);
   await run.db.saveGateRun(run.delivery.id, job.brief.id, gate);
   return gate;

@@ -1,3 +1,4 @@
+import { endGate } from "../../adapters/gate.ts";
 import { bookmarkTip, createBookmark } from "../../adapters/jj/bookmark-move.ts";
 import { type GateRun, gateReport, type Job, passed } from "../../model/deliver/delivery.ts";
 import { fleetTrouble, isUnderWay, schedule } from "../../model/deliver/fleet.ts";
@@ -22,6 +23,16 @@ async function makeTarget(run: DeliveryRun): Promise<void> {
   });
 }
 
+/** A gate outlives a daemon that is killed. */
+async function endEarlierGates(run: DeliveryRun): Promise<void> {
+  await removeGateWorkspace(run);
+  for (const { progress } of run.jobs) {
+    const mayRun = progress.step === "proving" || progress.step === "gating";
+    const thread = mayRun && (await run.db.findThread(progress.thread?.id ?? ""));
+    if (thread) await endGate(run.world.run, { mark: run.delivery.id, directory: thread.workspace });
+  }
+}
+
 async function carry(run: DeliveryRun, job: Job, signal: AbortSignal): Promise<void> {
   if (!job.progress.step) await run.record(job, { type: "started", at: Date.now() });
   while (job.progress.step && isUnderWay(job.progress) && !signal.aborted) {
@@ -38,7 +49,7 @@ async function carry(run: DeliveryRun, job: Job, signal: AbortSignal): Promise<v
 export async function runFleet(run: DeliveryRun, signal: AbortSignal): Promise<FlowEvent> {
   await run.environment(signal);
   await makeTarget(run);
-  await removeGateWorkspace(run);
+  await endEarlierGates(run);
   const going = new Set<string>();
   const jobs = new Map(run.jobs.map((job) => [job.brief.id, job]));
   const briefs = run.jobs.map((job) => job.brief);

@@ -1,15 +1,15 @@
 import { existsSync } from "node:fs";
-import { readdir, rm } from "node:fs/promises";
+import { mkdir, readdir, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { endGate, runGate } from "../../adapters/gate.ts";
 import { discardWorkspace, startOn, trackedPaths } from "../../adapters/jj/briefs.ts";
 import { jjIn } from "../../adapters/jj/runner.ts";
-import { addWorkspace } from "../../adapters/jj/workspaces.ts";
-import { freePortBlock } from "../../adapters/workspace/ports.ts";
+import { checkOutOnTop, registerWorkspace } from "../../adapters/jj/workspaces.ts";
+import { refuseUnapprovedCode } from "../threads/committed-code.ts";
 import { type GateRun, gateReport, passed } from "../../model/deliver/delivery.ts";
 import { KikiError } from "../../model/errors.ts";
 import type { Environment } from "../../ports/run.ts";
-import { copyPrivateFiles, workspaceEnvironment } from "../threads/furnish.ts";
+import { copyPrivateFiles, portBlockFor, workspaceEnvironment } from "../threads/furnish.ts";
 import { withLock } from "../with-lock.ts";
 import type { DeliveryRun } from "./run.ts";
 
@@ -53,23 +53,25 @@ export async function checkOut(run: DeliveryRun, commit: string, signal: AbortSi
   const directory = delivery.gateWorkspace;
   const jj = jjIn(world.run, directory, "deliver");
   const env = await run.environment(signal);
-  const config = run.config(env);
+  const settings = run.settings(env);
+  const { config } = settings;
   const reuse = async () => {
     await sweep(directory, await trackedPaths(jj));
-    await withLock(world, repo.id, "write", () => startOn(jj, commit));
+    await withLock(world, repo.id, "checkout", () => startOn(jj, commit));
+    return true;
   };
-  try {
-    await (existsSync(directory) ? reuse() : Promise.reject());
-  } catch {
+  // It goes stale if the user rewrites the target.
+  if (!existsSync(directory) || !(await reuse().catch(() => false))) {
     await removeGateWorkspace(run);
-    await withLock(world, repo.id, "write", () => addWorkspace(run.jj, { name: nameOf(run), directory, commit }));
+    await mkdir(dirname(directory), { recursive: true });
+    await withLock(world, repo.id, "write", () => registerWorkspace(run.jj, nameOf(run), directory));
+    await withLock(world, repo.id, "checkout", () => checkOutOnTop(jj, commit));
   }
   await copyPrivateFiles(world, repo, directory, config, delivery.harness, env);
-  const taken = (await run.db.threads()).map((thread) => thread.port);
-  const port = await freePortBlock(new Set(taken));
+  const port = await portBlockFor(world);
   const place = { directory, env: { ...env, ...workspaceEnvironment(repo, directory, port, config) } };
   if (config.workspace.setup) {
-    await run.refuseUnapprovedCode(env);
+    await refuseUnapprovedCode(world, repo, settings);
     const setup = await gateIn(run, place, config.workspace.setup, "on the rebased commit", signal);
     if (!passed(setup)) {
       throw new KikiError("failed", gateReport(setup).replace("the gate", "workspace.setup"), "mend the setup command");

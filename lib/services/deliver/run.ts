@@ -10,11 +10,10 @@ import { errorData, KikiError } from "../../model/errors.ts";
 import { repoPaths } from "../../model/home.ts";
 import type { Repo } from "../../model/repo.ts";
 import type { Environment } from "../../ports/run.ts";
-import { loadConfig } from "../../config/load.ts";
-import type { Config } from "../../config/schema.ts";
+import { type LoadedConfig, loadConfig } from "../../config/load.ts";
 import { firstLine, shellQuote } from "../../model/text.ts";
 import { type Thread, takesCascades } from "../../model/thread.ts";
-import { unapprovedCode } from "../threads/committed-code.ts";
+import { inheritable } from "../threads/furnish.ts";
 import type { Events } from "../events.ts";
 import type { World } from "../world.ts";
 
@@ -102,19 +101,11 @@ export class DeliveryRun {
       return found;
     });
     if (this.delivery.waiting) await this.save({ waiting: null });
-    return env;
+    return inheritable(env);
   }
 
-  config(env: Environment): Config {
-    return loadConfig({ home: this.world.home, repo: this.repo, env }).config;
-  }
-
-  /** The committed .kiki.toml may have changed since the plan was approved. */
-  async refuseUnapprovedCode(env: Environment): Promise<void> {
-    const { lines } = await unapprovedCode(this.world, this.repo, env, this.delivery.harness);
-    if (lines.length > 0) {
-      throw new KikiError("needs-person", "the commands in .kiki.toml have changed", "approve them with `kk new`");
-    }
+  settings(env: Environment): LoadedConfig {
+    return loadConfig({ home: this.world.home, repo: this.repo, env });
   }
 
   /** The brief's thread, which a person may have closed at any time. */

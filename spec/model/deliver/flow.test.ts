@@ -88,6 +88,12 @@ describe("one-shot", () => {
     );
   });
 
+  test("an edit after the approval is approved again, and no model rewrites it", () => {
+    const stopped = [...reach.approval, finish[0], failed, resume({ edited: true })];
+    expect(walk([...stopped, lintOk, accept]).path).toMatch(/needs-human linting reviewing approval$/);
+    expect(walk([...stopped, lintBad]).flow.stage).toBe("needs-human");
+  });
+
   test("an approved manifest leads to a delta, in later rounds too", () => {
     expect(walk([start({ hasApproved: true }), drafted, lintBad, drafted, lintOk, revise]).path).toBe(
       "redecomposing linting redecomposing linting reviewing redecomposing",
