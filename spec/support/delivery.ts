@@ -42,7 +42,7 @@ export async function scriptedFleet(box: Sandbox, briefs: Record<string, Scripte
         const run = await status();
         return holds(run) && run;
       },
-      { timeoutMs: 120_000, intervalMs: 300, what: () => `${holds}` },
+      { timeoutMs: 120_000, what: () => `${holds}` },
     );
   return {
     repo,
