@@ -31,7 +31,11 @@ export class Deliver extends FollowingCommand {
   harness = textOption("--harness", "name", "Who makes the briefs: claude-code, codex or shell.");
   harnessArgs = listOption("--harness-arg", "arg", "An argument for the harness. Repeatable.");
   parallel = textOption("--parallel", "n", "How many briefs are made at once.");
-  onto = textOption("--onto", "bookmark", "Where briefs land. Default: a new bookmark, started at the trunk.");
+  onto = textOption(
+    "--onto",
+    "bookmark",
+    "Where briefs land. Default: a new bookmark, started at the trunk.",
+  );
 
   async run() {
     const mode = this.choice("--mode", this.mode, ["staged", "one-shot"]);
@@ -40,7 +44,9 @@ export class Deliver extends FollowingCommand {
     const attended = await canAsk();
     const from = await this.#startingPoint(attended);
     if (this.gate !== undefined && (from !== "direct" || !this.gate.trim())) {
-      throw this.usageError("--gate takes a command, and goes with --direct; a manifest has a gate for each brief");
+      throw this.usageError(
+        "--gate takes a command, and goes with --direct; a manifest has a gate for each brief",
+      );
     }
     const { epic, manifest, gate, review, harness, harnessArgs, onto } = this;
     const paths = { epic: epic && resolve(epic), manifest: manifest && resolve(manifest) };
@@ -57,8 +63,15 @@ export class Deliver extends FollowingCommand {
     readTextFile(this.epic, "epic");
     if (this.direct) return "direct";
     if (this.decompose) return "epic";
-    if (!attended) throw new KikiError("usage", "kiki does not choose how to build an epic", "add --direct or --decompose");
-    const answer = await ask("Implement it directly in one thread (i), or decompose it into briefs (d)? [i/d]");
+    if (!attended)
+      throw new KikiError(
+        "usage",
+        "kiki does not choose how to build an epic",
+        "add --direct or --decompose",
+      );
+    const answer = await ask(
+      "Implement it directly in one thread (i), or decompose it into briefs (d)? [i/d]",
+    );
     if (/^(i|implement|direct(ly)?)$/i.test(answer)) return "direct";
     if (/^(d|decompose)$/i.test(answer)) return "epic";
     throw new KikiError("usage", "nothing was chosen", "answer i or d, or add --direct or --decompose");
@@ -86,7 +99,8 @@ export class DeliverResume extends FollowingCommand {
   static override usage = help({
     category: "Ship",
     description: "Go on with a delivery that is paused or needs a person.",
-    details: "If you have edited the manifest, it is linted, reviewed and approved again. Shipped briefs stay shipped.",
+    details:
+      "If you have edited the manifest, it is linted, reviewed and approved again. Shipped briefs stay shipped.",
     examples: [["Go on with the latest run", "kk deliver resume"]],
   });
 

@@ -13,7 +13,12 @@ export const shown = (run: DeliveryStatus) => ({
   text: runLines(run, Date.now(), process.stdout.columns || Number.POSITIVE_INFINITY),
 });
 
-const EXITS: Partial<Record<DeliveryStatus["state"], number>> = { "needs-human": 3, paused: 3, approval: 3, cancelled: 1 };
+const EXITS: Partial<Record<DeliveryStatus["state"], number>> = {
+  "needs-human": 3,
+  paused: 3,
+  approval: 3,
+  cancelled: 1,
+};
 
 /** A command that stays with a run: it asks at each stop, and shows the progress between. */
 export abstract class FollowingCommand extends DaemonCommand {
@@ -22,7 +27,9 @@ export abstract class FollowingCommand extends DaemonCommand {
 
   protected async follow(started: DeliveryStatus): Promise<Outcome> {
     const isAtRest = ({ state, planId }: DeliveryStatus) =>
-      state === "approval" ? planId !== null : state in EXITS || state === "done" || (this.detach && state === "fleet");
+      state === "approval"
+        ? planId !== null
+        : state in EXITS || state === "done" || (this.detach && state === "fleet");
     let run = started;
     for (;;) {
       run = await watchRun(run, isAtRest);
@@ -38,7 +45,11 @@ export abstract class FollowingCommand extends DaemonCommand {
     const answer = await ask(`Go on and ${upNext(run)}? (e edits the manifest first) [y/N]`);
     if (/^e(dit)?$/i.test(answer)) await editFile(run.manifest ?? "");
     else if (!/^y(es)?$/i.test(answer)) {
-      throw new KikiError("needs-person", `delivery ${run.id} stays paused`, "go on with `kk deliver resume`");
+      throw new KikiError(
+        "needs-person",
+        `delivery ${run.id} stays paused`,
+        "go on with `kk deliver resume`",
+      );
     }
     return this.call("deliver.resume", { run: run.id, attended: true });
   }
@@ -52,7 +63,11 @@ export abstract class FollowingCommand extends DaemonCommand {
     } catch (error) {
       if (!(error instanceof KikiError) || error.hint) throw error;
       const edit = run.manifest ? `edit ${run.manifest}, then ` : "";
-      throw new KikiError(error.kind, error.message, `${edit}run \`kk deliver resume\` or \`kk deliver cancel\``);
+      throw new KikiError(
+        error.kind,
+        error.message,
+        `${edit}run \`kk deliver resume\` or \`kk deliver cancel\``,
+      );
     }
   }
 }

@@ -83,7 +83,9 @@ export async function watchRun(first: DeliveryStatus, isAtRest: (run: DeliverySt
 
   const leave = () => {
     display.clear();
-    remark(`Delivery ${first.id} goes on. \`kk deliver status\` shows it, and \`kk deliver cancel\` stops it.`);
+    remark(
+      `Delivery ${first.id} goes on. \`kk deliver status\` shows it, and \`kk deliver cancel\` stops it.`,
+    );
     process.exit(130);
   };
   process.once("SIGINT", leave);

@@ -6,7 +6,8 @@ import { processes } from "./processes/index.ts";
 const KEPT_BYTES = 32 * 1024;
 
 // One stream keeps the output in order. What the gate leaves running would hold that stream open, so it is ended.
-const WRAPPER = 'sh -c "$1" 2>&1 </dev/null; code=$?; trap "" TERM; kill -s TERM -- -$$ 2>/dev/null; exit $code';
+const WRAPPER =
+  'sh -c "$1" 2>&1 </dev/null; code=$?; trap "" TERM; kill -s TERM -- -$$ 2>/dev/null; exit $code';
 
 export interface GateRequest {
   command: string;
@@ -20,13 +21,22 @@ export interface GateRequest {
 }
 
 /** Ends what is left of a gate that ran out of time, or that outlived a daemon. */
-export function endGate(run: Run, { mark, directory }: Pick<GateRequest, "mark" | "directory">): Promise<void> {
+export function endGate(
+  run: Run,
+  { mark, directory }: Pick<GateRequest, "mark" | "directory">,
+): Promise<void> {
   return processes(run).end({ roots: [], orphans: { variable: `KIKI_GATE=${mark}`, directory } });
 }
 
 export async function runGate(run: Run, request: GateRequest): Promise<GateRun> {
   const { command, when, directory, env, mark, timeoutMs, signal } = request;
-  const options = { cwd: directory, env: { ...env, KIKI_GATE: mark }, timeoutMs, signal, tailBytes: KEPT_BYTES };
+  const options = {
+    cwd: directory,
+    env: { ...env, KIKI_GATE: mark },
+    timeoutMs,
+    signal,
+    tailBytes: KEPT_BYTES,
+  };
   const { code, timedOut, stdout, stderr } = await run("/bin/sh", ["-c", WRAPPER, "gate", command], options);
   if (timedOut || signal.aborted) await endGate(run, request);
   signal.throwIfAborted();

@@ -18,9 +18,17 @@ const brief = (id, deps = [], more = {}) => ({
   ...more,
 });
 const draft = (...briefs) => ({ json: { coverage_note: "Each part has a brief.", briefs } });
-const delta = (...briefs) => ({ json: { trigger: "Refunds are new.", provenance: "The last line.", ...draft(...briefs).json } });
+const delta = (...briefs) => ({
+  json: { trigger: "Refunds are new.", provenance: "The last line.", ...draft(...briefs).json },
+});
 const ACCEPT = { json: { verdict: "accept", summary: "Sound.", questions: [] } };
-const REVISE = { json: { verdict: "revise", summary: "A gap.", questions: [{ brief: null, question: "Nothing takes the money." }] } };
+const REVISE = {
+  json: {
+    verdict: "revise",
+    summary: "A gap.",
+    questions: [{ brief: null, question: "Nothing takes the money." }],
+  },
+};
 
 async function shop() {
   const box = sandbox();
@@ -36,18 +44,27 @@ async function shop() {
 
 test("an epic is decomposed, refined and shipped by Claude Code; when it grows, a delta adds to it", async () => {
   const { repo, model, decomposer, reviewer, subjects, status } = await shop();
-  decomposer.add(draft(brief("cart", ["ghost"])), draft(brief("cart")), draft(brief("cart"), brief("pay", ["cart"])));
+  decomposer.add(
+    draft(brief("cart", ["ghost"])),
+    draft(brief("cart")),
+    draft(brief("cart"), brief("pay", ["cart"])),
+  );
   reviewer.add(REVISE, ACCEPT);
   const deliver = ["deliver", "epic.md", "--decompose", "--mode", "one-shot"];
 
   expect((await repo.kkApprove(...deliver)).code).toBe(0);
-  expect(decomposer.requests.map(({ text }) => /unknown dependency "ghost"|Nothing takes the money/.exec(text)?.[0])).toEqual([
-    undefined,
-    'unknown dependency "ghost"',
-    "Nothing takes the money",
-  ]);
+  expect(
+    decomposer.requests.map(
+      ({ text }) => /unknown dependency "ghost"|Nothing takes the money/.exec(text)?.[0],
+    ),
+  ).toEqual([undefined, 'unknown dependency "ghost"', "Nothing takes the money"]);
   expect(reviewer.requests[0].text).toContain("A cart, and payment.");
-  expect(reviewer.requests[0].body.tools.map(({ name }) => name).sort()).toEqual(["Glob", "Grep", "Read", "StructuredOutput"]);
+  expect(reviewer.requests[0].body.tools.map(({ name }) => name).sort()).toEqual([
+    "Glob",
+    "Grep",
+    "Read",
+    "StructuredOutput",
+  ]);
   expect(await subjects("deliver-epic")).toEqual(["Start", "Add cart", "Add pay"]);
 
   repo.write("epic.md", "# Checkout\n\nA cart, and payment.\nRefunds.\n");
@@ -80,7 +97,10 @@ test("staged, with Codex: each stage stops, and an edit of the manifest is what 
   expect(await terminal.answer("y")).toContain("The reviewer accepted: Sound.");
   expect(await terminal.answer("y")).toContain("gate: grep built cart.txt");
   expect(await terminal.exited).toBe(0);
-  expect([reviewer.requests[0].api, await subjects("deliver-epic")]).toEqual(["openai", ["Start", "Add a basket"]]);
+  expect([reviewer.requests[0].api, await subjects("deliver-epic")]).toEqual([
+    "openai",
+    ["Start", "Add a basket"],
+  ]);
 });
 
 test("a model's error, a missing answer and a spent budget each need a person, in their own words", async () => {
@@ -99,11 +119,13 @@ test("a model's error, a missing answer and a spent budget each need a person, i
 
   decomposer.add(draft(brief("Cart")), draft(brief("cart")));
   reviewer.add(REVISE);
-  expect((await repo.kkTry("deliver", "resume")).stdout).toMatch(/budget of 1 is spent:\nNothing takes the money/);
+  expect((await repo.kkTry("deliver", "resume")).stdout).toMatch(
+    /budget of 1 is spent:\nNothing takes the money/,
+  );
 
   const maker = model.script("Brief cart:", { status: 400, message: "the prompt is too long" });
   expect((await repo.kkApprove("deliver", "resume", "--no-review")).code).toBe(3);
-  expect((await status()).lastError).toMatch(/^cart: its agent stopped: .*the prompt is too long/);
+  expect((await status()).lastError).toMatch(/^cart: the agent.s turn failed: .*the prompt is too long/);
   maker.add(sh("echo built > cart.txt"));
   await repo.kk("deliver", "resume");
   expect(statesOf(await status())).toEqual({ cart: "shipped" });

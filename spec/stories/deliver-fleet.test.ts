@@ -5,14 +5,24 @@ import { isAlive, sandbox, until } from "../support/sandbox.ts";
 
 const makes = (file, more = {}) => ({ does: `echo done > ${file}`, gate: `test -f ${file}`, ...more });
 /** Holds only in kiki's own workspace, which is where a gate runs under the merge lock. */
-const UNDER_LOCK = 'case $PWD in *-kiki-gate-*) true;; *) false;; esac';
+const UNDER_LOCK = "case $PWD in *-kiki-gate-*) true;; *) false;; esac";
 
 test("briefs ship in dependency order, and the result is a thread that lands", async () => {
   const box = sandbox();
   const fleet = await scriptedFleet(box, {
-    api: { does: "cp db.txt api.txt", gate: "test -f api.txt", deps: ["db"], title: "Serve it", acceptance: ["It answers"] },
+    api: {
+      does: "cp db.txt api.txt",
+      gate: "test -f api.txt",
+      deps: ["db"],
+      title: "Serve it",
+      acceptance: ["It answers"],
+    },
     db: {
-      does: ["echo wrong > db.txt; jj commit -m wip; echo x > stray.txt", "rm stray.txt", "echo right > db.txt"],
+      does: [
+        "echo wrong > db.txt; jj commit -m wip; echo x > stray.txt",
+        "rm stray.txt",
+        "echo right > db.txt",
+      ],
       gate: "date > gate.log; grep right db.txt || { echo 'db says no'; exit 7; }",
       scope: ["db.txt"],
       title: "Add the table",
@@ -33,7 +43,10 @@ test("briefs ship in dependency order, and the result is a thread that lands", a
   expect(await fleet.subjects("main")).toEqual(["Start"]);
   const run = await fleet.status();
   expect(run).toMatchObject({ state: "done", target: "deliver-parts", lastError: null });
-  expect(briefOf(run, "api")).toMatchObject({ thread: "api", commit: await repo.git("rev-parse", "deliver-parts") });
+  expect(briefOf(run, "api")).toMatchObject({
+    thread: "api",
+    commit: await repo.git("rev-parse", "deliver-parts"),
+  });
   expect((await repo.kkJson("ls")).map(({ name }) => name)).toEqual(["deliver-parts"]);
   expect(readdirSync(box.file("code")).sort()).toEqual(["app", "app-kiki-deliver-parts"]);
 
@@ -72,7 +85,9 @@ test("two briefs that pass alone and fail together: the second goes back to its 
   expect(run.state).toBe("done");
   const second = run.briefs.find(({ attempts }) => attempts === 2);
   expect(fleet.prompt(second.id, 1)).toMatch(/failed on the rebased commit .*\n80/);
-  expect(await fleet.repo.git("log", "--format=", "--patch", run.target, "--", `${second.id}.port`)).not.toContain("+80");
+  expect(
+    await fleet.repo.git("log", "--format=", "--patch", run.target, "--", `${second.id}.port`),
+  ).not.toContain("+80");
 });
 
 test("two briefs that conflict: the second agent gets the markers, with the lock released", async () => {
@@ -93,7 +108,11 @@ test("two briefs that conflict: the second agent gets the markers, with the lock
   fleet.desk.write("c.shipped", "");
   expect((await fleet.ended()).state).toBe("done");
   expect(fleet.desk.read("markers")).toContain("<<<<<<<");
-  expect((await fleet.repo.git("show", "deliver-parts:README.md")).split("\n").sort()).toEqual(["# App", "a", "b"]);
+  expect((await fleet.repo.git("show", "deliver-parts:README.md")).split("\n").sort()).toEqual([
+    "# App",
+    "a",
+    "b",
+  ]);
 });
 
 test("a gate that hangs under the lock is ended with all that it started, and the queue goes on", async () => {
@@ -101,7 +120,9 @@ test("a gate that hangs under the lock is ended with all that it started, and th
   box.config("[deliver]\ngate_timeout_seconds = 2\nattempts = 1\n");
   const detached = `node -e 'const c = child_process.spawn("sleep", ["600"], { detached: true }); console.log(c.pid); fs.writeFileSync(process.env.DESK + "/pid", String(c.pid))'`;
   const fleet = await scriptedFleet(box, {
-    hangs: makes("a.txt", { gate: `test -f a.txt && if ${UNDER_LOCK}; then yes | head -c 3000000; ${detached}; fi` }),
+    hangs: makes("a.txt", {
+      gate: `test -f a.txt && if ${UNDER_LOCK}; then yes | head -c 3000000; ${detached}; fi`,
+    }),
     after: makes("b.txt", { deps: ["hangs"] }),
     other: { does: "await pid; touch c.txt", gate: "sleep 600 & test -f c.txt" },
   });
@@ -117,7 +138,9 @@ test("a gate that hangs under the lock is ended with all that it started, and th
 });
 
 const pausesUnderLock = (file) =>
-  makes(file, { gate: `test -f ${file} && if ${UNDER_LOCK}; then ls >> $DESK/seen; echo $$ > $DESK/held; await go; fi` });
+  makes(file, {
+    gate: `test -f ${file} && if ${UNDER_LOCK}; then ls >> $DESK/seen; echo $$ > $DESK/held; await go; fi`,
+  });
 
 test("a target that the user moves in mid-merge is rebased onto, and gated, again", async () => {
   const fleet = await scriptedFleet(sandbox(), { a: pausesUnderLock("a.txt") });
@@ -128,13 +151,22 @@ test("a target that the user moves in mid-merge is rebased onto, and gated, agai
   expect((await fleet.ended()).state).toBe("done");
   expect(await fleet.subjects("main")).toEqual(["Start", "Mine", "Build the part named a."]);
   // Once before the move, once after it, and once in the final check.
-  expect(fleet.desk.read("seen").match(/^(a|mine)\.txt$/gm)).toEqual(["a.txt", "a.txt", "mine.txt", "a.txt", "mine.txt"]);
+  expect(fleet.desk.read("seen").match(/^(a|mine)\.txt$/gm)).toEqual([
+    "a.txt",
+    "a.txt",
+    "mine.txt",
+    "a.txt",
+    "mine.txt",
+  ]);
   expect(await fleet.repo.git("status", "--short", "--branch")).toBe("## main");
 });
 
 test("the daemon killed while it holds the lock: the gate is run again, and the queue goes on", async () => {
   const box = sandbox();
-  const fleet = await scriptedFleet(box, { a: pausesUnderLock("a.txt"), b: { does: "await held; touch b.txt", gate: "test -f b.txt" } });
+  const fleet = await scriptedFleet(box, {
+    a: pausesUnderLock("a.txt"),
+    b: { does: "await held; touch b.txt", gate: "test -f b.txt" },
+  });
   const watching = fleet.repo.kkTerminal(...fleet.args);
   await watching.answer("y");
   await fleet.statusWhen((run) => statesOf(run).b === "merging");
@@ -147,21 +179,30 @@ test("the daemon killed while it holds the lock: the gate is run again, and the 
   expect(fleet.desk.exists("a.prompt1") || fleet.desk.exists("b.prompt1")).toBe(false);
 });
 
-test.each(["merge:rebased", "merge:gated", "merge:moved"])("a crash at %s ships the brief once", async (point) => {
-  const box = sandbox();
-  box.env.KKD_CRASH_AT = point;
-  const fleet = await scriptedFleet(box, { a: makes("a.txt") });
-  const daemon = box.daemonPid();
-  await fleet.start("--onto", "main");
-  await until(() => !isAlive(daemon));
-  delete box.env.KKD_CRASH_AT;
-  const run = await fleet.ended();
-  expect([run.state, briefOf(run, "a").commit]).toEqual(["done", await fleet.repo.git("rev-parse", "main")]);
-  expect(await fleet.subjects("main")).toHaveLength(2);
-});
+test.each(["merge:rebased", "merge:gated", "merge:moved"])(
+  "a crash at %s ships the brief once",
+  async (point) => {
+    const box = sandbox();
+    box.env.KKD_CRASH_AT = point;
+    const fleet = await scriptedFleet(box, { a: makes("a.txt") });
+    const daemon = box.daemonPid();
+    await fleet.start("--onto", "main");
+    await until(() => !isAlive(daemon));
+    delete box.env.KKD_CRASH_AT;
+    const run = await fleet.ended();
+    expect([run.state, briefOf(run, "a").commit]).toEqual([
+      "done",
+      await fleet.repo.git("rev-parse", "main"),
+    ]);
+    expect(await fleet.subjects("main")).toHaveLength(2);
+  },
+);
 
 test("a thread closed while it waits for the merge lock keeps its work, and its brief is not shipped", async () => {
-  const fleet = await scriptedFleet(sandbox(), { a: pausesUnderLock("a.txt"), b: { does: "await held; echo kept > b.txt", gate: "test -f b.txt" } });
+  const fleet = await scriptedFleet(sandbox(), {
+    a: pausesUnderLock("a.txt"),
+    b: { does: "await held; echo kept > b.txt", gate: "test -f b.txt" },
+  });
   const { repo } = fleet;
   await fleet.start();
   await fleet.statusWhen((run) => statesOf(run).b === "merging");
@@ -169,7 +210,11 @@ test("a thread closed while it waits for the merge lock keeps its work, and its 
   fleet.desk.write("go", "");
 
   const run = await fleet.ended();
-  expect(briefOf(run, "b")).toMatchObject({ state: "needs-human", commit: null, next: expect.stringContaining("kk reopen b") });
+  expect(briefOf(run, "b")).toMatchObject({
+    state: "needs-human",
+    commit: null,
+    next: expect.stringContaining("kk reopen b"),
+  });
   expect(await fleet.files(run.target)).toEqual(["README.md", "a.txt"]);
   expect(await repo.jj("--ignore-working-copy", "file", "show", "-r", "b", "b.txt")).toBe("kept");
 
@@ -179,7 +224,10 @@ test("a thread closed while it waits for the merge lock keeps its work, and its 
 });
 
 test("a gate that passes too soon, and a brief that breaks an earlier one, are mended in the manifest", async () => {
-  const briefs = { a: makes("a.txt", { gate: "true" }), b: { does: "mv a.txt b.txt", gate: "test -f b.txt", deps: ["a"] } };
+  const briefs = {
+    a: makes("a.txt", { gate: "true" }),
+    b: { does: "mv a.txt b.txt", gate: "test -f b.txt", deps: ["a"] },
+  };
   const fleet = await scriptedFleet(sandbox(), briefs);
   await fleet.start();
   expect((await fleet.ended()).lastError).toMatch(/^a: the gate already passes/);
@@ -201,21 +249,33 @@ test("the gate's own workspace is set up like a thread's, and holds nothing that
   const fleet = await scriptedFleet(
     box,
     {
-      honest: makes("a.txt", { gate: 'test -f a.txt -a -f .env -a -f setup.out -a -n "$KIKI_PORT" && touch built.out' }),
+      honest: makes("a.txt", {
+        gate: 'test -f a.txt -a -f .env -a -f setup.out -a -n "$KIKI_PORT" && touch built.out',
+      }),
       ignored: { does: "touch b.txt built.out", gate: "test -f built.out", deps: ["honest"] },
-      rewrites: { does: "jj describe -r @- -m hijacked 2> $DESK/refusal; touch c.txt", gate: "test -f c.txt", deps: ["honest"] },
+      rewrites: {
+        does: "jj describe -r @- -m hijacked 2> $DESK/refusal; touch c.txt",
+        gate: "test -f c.txt",
+        deps: ["honest"],
+      },
     },
     { files: { ".gitignore": ".env\n*.out\n" } },
   );
   fleet.repo.write(".env", "KEY=made-up\n");
   await fleet.start("--parallel", "1");
-  expect(statesOf(await fleet.ended())).toEqual({ honest: "shipped", ignored: "needs-human", rewrites: "shipped" });
+  expect(statesOf(await fleet.ended())).toEqual({
+    honest: "shipped",
+    ignored: "needs-human",
+    rewrites: "shipped",
+  });
   expect(fleet.desk.read("refusal")).toContain("immutable");
 });
 
 test("with no terminal the plan waits; Ctrl-C leaves the run going; cancel keeps its work", async () => {
   const box = sandbox();
-  const fleet = await scriptedFleet(box, { a: { does: "echo half > a.txt; touch $DESK/began; await never", gate: "false" } });
+  const fleet = await scriptedFleet(box, {
+    a: { does: "echo half > a.txt; touch $DESK/began; await never", gate: "false" },
+  });
   const { repo } = fleet;
   const asked = await repo.kkTry(...fleet.args);
   expect([asked.code, await repo.kkJson("ls")]).toEqual([3, []]);
@@ -239,7 +299,12 @@ test("a direct run is one brief, and bad requests start nothing", async () => {
   desk.write("Login page.md", "\uFEFF# Add a login page\r\n\r\nWith `$quotes`.\r\n");
   desk.write("bad.yaml", "briefs:\n  - id: a\n");
   const epic = desk.file("Login page.md");
-  const makers = ["--harness", "shell", "--harness-arg", box.program("copy", 'cp "$KIKI_PROMPT_FILE" login.txt')];
+  const makers = [
+    "--harness",
+    "shell",
+    "--harness-arg",
+    box.program("copy", 'cp "$KIKI_PROMPT_FILE" login.txt'),
+  ];
   for (const [args, code, message] of [
     [[epic], 2, "--direct or --decompose"],
     [[epic, "--direct", "--decompose"], 2, "only one of"],
@@ -250,7 +315,10 @@ test("a direct run is one brief, and bad requests start nothing", async () => {
     [["--manifest", desk.file("bad.yaml")], 1, "line 2: a: gate_command is missing"],
     [["status"], 1, "has no delivery"],
   ]) {
-    expect(await repo.kkTry("deliver", ...args)).toMatchObject({ code, stderr: expect.stringContaining(message) });
+    expect(await repo.kkTry("deliver", ...args)).toMatchObject({
+      code,
+      stderr: expect.stringContaining(message),
+    });
   }
 
   const terminal = repo.kkTerminal("deliver", epic, ...makers);
@@ -259,5 +327,7 @@ test("a direct run is one brief, and bad requests start nothing", async () => {
   expect(await terminal.answer("y")).toContain("gate: none");
   expect(await terminal.exited).toBe(0);
   expect(await files("deliver-login-page")).toContain("login.txt");
-  expect(await repo.git("show", "deliver-login-page:login.txt")).toContain("# Add a login page\n\nWith `$quotes`.");
+  expect(await repo.git("show", "deliver-login-page:login.txt")).toContain(
+    "# Add a login page\n\nWith `$quotes`.",
+  );
 });

@@ -34,7 +34,15 @@ export async function scriptedFleet(box: Sandbox, briefs: Record<string, Scripte
   writeManifest();
 
   const makers = ["--harness", "shell", "--harness-arg", agent];
-  const args = ["deliver", "--manifest", desk.file("parts.yaml"), "--no-review", "--mode", "one-shot", ...makers];
+  const args = [
+    "deliver",
+    "--manifest",
+    desk.file("parts.yaml"),
+    "--no-review",
+    "--mode",
+    "one-shot",
+    ...makers,
+  ];
   const status = () => repo.kkJson("deliver", "status");
   const statusWhen = (holds: (run: any) => unknown) =>
     until(
@@ -57,7 +65,8 @@ export async function scriptedFleet(box: Sandbox, briefs: Record<string, Scripte
     ended: () => statusWhen((run) => ["done", "needs-human", "cancelled"].includes(run.state)),
     prompt: (id: string, turn = 0) => desk.read(`${id}.prompt${turn}`),
     /** Oldest first. */
-    subjects: async (target: string) => (await repo.git("log", "--reverse", "--format=%s", target)).split("\n"),
+    subjects: async (target: string) =>
+      (await repo.git("log", "--reverse", "--format=%s", target)).split("\n"),
     files: async (target: string) => (await repo.git("ls-tree", "-r", "--name-only", target)).split("\n"),
   };
 }

@@ -16,7 +16,8 @@ export interface Scene {
 
 const MARGIN = 2;
 const indented = (lines: Line[]) => lines.map((line) => [gap(MARGIN), ...line]);
-const rule = (title: Line, columns: number) => fit([span("── ", "faint"), ...title, span(` ${"─".repeat(columns)}`, "faint")], columns + 2);
+const rule = (title: Line, columns: number) =>
+  fit([span("── ", "faint"), ...title, span(` ${"─".repeat(columns)}`, "faint")], columns + 2);
 
 /** The brief's error, its gate, and what that last printed. */
 export function briefLines({ brief, detail }: Scene, columns: number): { head: Line[]; output: Line[] } {
@@ -26,7 +27,9 @@ export function briefLines({ brief, detail }: Scene, columns: number): { head: L
   const verdict = gate ? [span(`  gate ${gateVerdict(gate)}`, passed(gate) ? "good" : "warn")] : [];
   const head = [
     ...wrap(detail?.gateCommand ? `$ ${detail.gateCommand}` : "", width, "accent").slice(0, 3),
-    ...(brief.error ? [...wrap(brief.error.split("\n")[0] ?? "", width, "bad"), ...wrap(brief.next ?? "", width)] : []),
+    ...(brief.error
+      ? [...wrap(brief.error.split("\n")[0] ?? "", width, "bad"), ...wrap(brief.next ?? "", width)]
+      : []),
   ];
   return {
     head: [rule([bold(brief.id), ...verdict], columns), ...indented(head)],
@@ -35,11 +38,18 @@ export function briefLines({ brief, detail }: Scene, columns: number): { head: L
 }
 
 /** `briefAt` holds, for each line, the brief that a click there selects. */
-export function drawRun(scene: Scene, { columns, rows }: Size, now: number): { lines: Line[]; briefAt: (string | undefined)[] } {
+export function drawRun(
+  scene: Scene,
+  { columns, rows }: Size,
+  now: number,
+): { lines: Line[]; briefAt: (string | undefined)[] } {
   const { run, place, question } = scene;
   const notes = question
     ? wrap(question, columns - 2 * MARGIN, "warn")
-    : runNotes(run.briefs.some(({ error }) => error) ? { ...run, lastError: null, next: null } : run, columns - 2 * MARGIN);
+    : runNotes(
+        run.briefs.some(({ error }) => error) ? { ...run, lastError: null, next: null } : run,
+        columns - 2 * MARGIN,
+      );
   const top = indented([
     spread(runHeader(run), [span(place, "dim")], columns - 2 * MARGIN),
     ...notes.slice(0, Math.floor(run.briefs.length ? rows / 2 : rows)),
@@ -49,12 +59,18 @@ export function drawRun(scene: Scene, { columns, rows }: Size, now: number): { l
   const graph = graphRows(run, now);
   const { head, output } = briefLines(scene, columns);
   const room = Math.max(2, rows - top.length);
-  const shown = Math.max(1, Math.floor((room - Math.min(head.length + output.length, Math.ceil(room / 2))) / 2));
+  const shown = Math.max(
+    1,
+    Math.floor((room - Math.min(head.length + output.length, Math.ceil(room / 2))) / 2),
+  );
   const cursor = graph.findIndex(({ brief }) => brief === scene.brief);
   const first = Math.max(0, Math.min(cursor - Math.floor(shown / 2), graph.length - shown));
   const visible = graph.slice(first, first + shown);
   const middle = visible.flatMap(({ brief, lines: [line, below] }) => {
-    const selected = fit([span("▸ ", "accent"), ...line], columns).map((part) => ({ ...part, mark: "cursor" as const }));
+    const selected = fit([span("▸ ", "accent"), ...line], columns).map((part) => ({
+      ...part,
+      mark: "cursor" as const,
+    }));
     return brief === scene.brief ? [selected, ...indented([below])] : indented([line, below]);
   });
   const outputRows = room - middle.length - head.length;

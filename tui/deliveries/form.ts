@@ -31,13 +31,19 @@ export interface Form {
   problem: string | null;
 }
 
-export const NEW_FORM: Form = { row: "epic", texts: {}, chosen: { mode: "staged", harness: "default" }, problem: null };
+export const NEW_FORM: Form = {
+  row: "epic",
+  texts: {},
+  chosen: { mode: "staged", harness: "default" },
+  problem: null,
+};
 
 const LABEL_COLUMNS = 14;
 const isChoice = (row: Row): row is Choice => row in CHOICES;
 
 function rowsOf({ chosen }: Form): Row[] {
-  const particular: Row[] = chosen.how === "direct" ? ["gate"] : chosen.how === "manifest" ? ["manifest", "mode"] : ["mode"];
+  const particular: Row[] =
+    chosen.how === "direct" ? ["gate"] : chosen.how === "manifest" ? ["manifest", "mode"] : ["mode"];
   return ["epic", "how", ...particular, "harness", "onto"];
 }
 
@@ -61,11 +67,16 @@ export function editForm(form: Form, input: Input): Form {
 }
 
 /** The request, or the form again with its cursor on what is missing. */
-export function submitForm(form: Form, root: string): { request: ArgsOf<Methods["deliver.start"]> } | { form: Form } {
+export function submitForm(
+  form: Form,
+  root: string,
+): { request: ArgsOf<Methods["deliver.start"]> } | { form: Form } {
   const { how, mode, harness } = form.chosen;
-  const text = (row: Row) => (rowsOf(form).includes(row) && fieldText(form.texts[row] ?? EMPTY_FIELD).trim()) || undefined;
+  const text = (row: Row) =>
+    (rowsOf(form).includes(row) && fieldText(form.texts[row] ?? EMPTY_FIELD).trim()) || undefined;
   const path = (row: Row) => text(row) && resolve(root, text(row) ?? "");
-  if (!how) return { form: { ...form, row: "how", problem: "Choose how to build it, with space or the arrows." } };
+  if (!how)
+    return { form: { ...form, row: "how", problem: "Choose how to build it, with space or the arrows." } };
   const needed = how === "manifest" ? "manifest" : "epic";
   if (!text(needed)) return { form: { ...form, row: needed, problem: `Name the ${needed}'s file.` } };
   const request = {
@@ -86,15 +97,22 @@ export function drawForm(form: Form, columns: number): { lines: Line[]; caret: P
   let caret: Point | undefined;
   for (const row of rowsOf(form)) {
     const here = row === form.row;
-    const label = fit([span(here ? "  ▸ " : "    ", "accent"), span(row, here ? "accent" : "dim")], LABEL_COLUMNS);
+    const label = fit(
+      [span(here ? "  ▸ " : "    ", "accent"), span(row, here ? "accent" : "dim")],
+      LABEL_COLUMNS,
+    );
     if (isChoice(row)) {
-      const option = (name: string) => (form.chosen[row] === name ? bold(`● ${name}`) : span(`○ ${name}`, "dim"));
+      const option = (name: string) =>
+        form.chosen[row] === name ? bold(`● ${name}`) : span(`○ ${name}`, "dim");
       lines.push([...label, ...CHOICES[row].flatMap((name) => [option(name), gap(2)])]);
     } else {
       const field = form.texts[row] ?? EMPTY_FIELD;
       const drawn = drawField(field, columns - LABEL_COLUMNS - 1);
       if (here) caret = { x: LABEL_COLUMNS + drawn.caret.x, y: lines.length };
-      lines.push([...label, ...(fieldText(field) ? (drawn.lines[0] ?? []) : [span(PLACEHOLDERS[row], "faint")])]);
+      lines.push([
+        ...label,
+        ...(fieldText(field) ? (drawn.lines[0] ?? []) : [span(PLACEHOLDERS[row], "faint")]),
+      ]);
     }
   }
   return { lines: [...lines, [], [gap(2), span(form.problem ?? "", "bad")]], caret };

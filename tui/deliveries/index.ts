@@ -88,12 +88,21 @@ class DeliveriesView implements FullView {
     if (!run) return [create];
     const target = { repo: host.repo.id, run: run.id };
     const isStopped = run.resumeAt !== null || run.state === "approval";
-    const resume = () => this.setGoing("Resuming", (client) => client.call("deliver.resume", { ...target, attended: true }));
-    const resumes = run.state === "paused" ? upNext(run) : run.state === "approval" ? "see the plan" : "resume";
-    const thread = host.threads().find(({ id, lifecycle }) => id === brief?.threadId && lifecycle !== "Closed");
+    const resume = () =>
+      this.setGoing("Resuming", (client) => client.call("deliver.resume", { ...target, attended: true }));
+    const resumes =
+      run.state === "paused" ? upNext(run) : run.state === "approval" ? "see the plan" : "resume";
+    const thread = host
+      .threads()
+      .find(({ id, lifecycle }) => id === brief?.threadId && lifecycle !== "Closed");
     const possible: (Action | false | undefined)[] = [
       (isStopped || run.briefs.some(({ error }) => error)) && !hasEnded(run.state) && ["r", resumes, resume],
-      isStopped && run.manifest !== null && ["e", "edit manifest", () => host.suspend(() => editFile(run.manifest ?? ""))],
+      isStopped &&
+        run.manifest !== null && [
+          "e",
+          "edit manifest",
+          () => host.suspend(() => editFile(run.manifest ?? "")),
+        ],
       thread && ["enter", "thread", () => host.switchTo(thread.id)],
       brief && ["o", "gate output", () => (this.scrolledBack = 0)],
       create,
@@ -115,9 +124,23 @@ class DeliveriesView implements FullView {
   }
 
   hints(): Hint[] {
-    if (this.form) return [["tab", "next field"], ["space", "choose"], ["enter", "start"], ["esc", "back"]];
-    if (this.cancelling) return [["y", "cancel the run"], ["esc", "keep going"]];
-    if (this.scrolledBack !== null) return [["j/k", "scroll"], ["esc", "back"]];
+    if (this.form)
+      return [
+        ["tab", "next field"],
+        ["space", "choose"],
+        ["enter", "start"],
+        ["esc", "back"],
+      ];
+    if (this.cancelling)
+      return [
+        ["y", "cancel the run"],
+        ["esc", "keep going"],
+      ];
+    if (this.scrolledBack !== null)
+      return [
+        ["j/k", "scroll"],
+        ["esc", "back"],
+      ];
     const move: Hint[] = this.brief ? [["j/k", "move"]] : [];
     return [...move, ...this.actions().map(([key, does]): Hint => [key, does]), ["esc", "back"]];
   }
@@ -125,7 +148,8 @@ class DeliveriesView implements FullView {
   draw(size: Size, now: number) {
     const { run, brief, runs = [], detail } = this;
     if (this.form) return drawForm(this.form, size.columns);
-    if (!run) return { lines: this.runs ? [[], [span("  no deliveries — press `n` to start one", "dim")]] : [] };
+    if (!run)
+      return { lines: this.runs ? [[], [span("  no deliveries — press `n` to start one", "dim")]] : [] };
     const scene: Scene = {
       run,
       brief,
@@ -149,7 +173,10 @@ class DeliveriesView implements FullView {
     if (key === "ctrl-c") return false;
     if (this.form) return this.formInput(this.form, key, input);
     if (this.cancelling) return this.answerCancel(key);
-    const by = input.type === "wheel" ? input.by : ({ j: 1, down: 1, k: -1, up: -1, "page-down": 10, "page-up": -10 }[key] ?? 0);
+    const by =
+      input.type === "wheel"
+        ? input.by
+        : ({ j: 1, down: 1, k: -1, up: -1, "page-down": 10, "page-up": -10 }[key] ?? 0);
     if (this.scrolledBack !== null) {
       this.scrolledBack = ["esc", "q", "o"].includes(key) ? null : Math.max(0, this.scrolledBack - by);
       return key !== "?";
@@ -174,7 +201,10 @@ class DeliveriesView implements FullView {
     }
     const outcome = submitForm(form, this.host.repo.root);
     if ("form" in outcome) this.form = outcome.form;
-    else void this.setGoing("Starting", (client) => client.call("deliver.start", { ...outcome.request, repo: this.host.repo.id }));
+    else
+      void this.setGoing("Starting", (client) =>
+        client.call("deliver.start", { ...outcome.request, repo: this.host.repo.id }),
+      );
     return true;
   }
 

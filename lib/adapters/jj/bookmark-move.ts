@@ -32,7 +32,11 @@ export async function bookmarkTip(jj: Jj, name: string): Promise<string | null> 
     bookmark = await jjBookmark(jj, name);
   }
   if (bookmark.local.length > 1) {
-    throw new KikiError("failed", `the bookmark ${name} is conflicted`, "choose its commit with `jj bookmark set`");
+    throw new KikiError(
+      "failed",
+      `the bookmark ${name} is conflicted`,
+      "choose its commit with `jj bookmark set`",
+    );
   }
   return bookmark.local[0] ?? null;
 }
@@ -52,7 +56,9 @@ async function checkForward(jj: Jj, name: string, from: string | null, to: strin
     [`working_copies() & ::${to}`, "it would rest on a workspace's @, which the next snapshot rewrites"],
     [`conflicts() & ${added}`, "it would gain a commit with a conflict"],
   ] as const;
-  const template = faults.map(([revset], i) => `if(self.contained_in(${quoted(revset)}), "${i}")`).join(" ++ ");
+  const template = faults
+    .map(([revset], i) => `if(self.contained_in(${quoted(revset)}), "${i}")`)
+    .join(" ++ ");
   const revset = faults.map(([each]) => `(${each})`).join(" | ");
   const found = await jj.write(["log", "--no-graph", "-n1", "-r", revset, "-T", template]);
   const fault = faults.find((_, i) => found.includes(String(i)));
@@ -60,7 +66,12 @@ async function checkForward(jj: Jj, name: string, from: string | null, to: strin
 }
 
 /** Moves the bookmark forward, in jj and in git. False, with nothing done, if it is no longer at `from`. */
-export async function advanceBookmark(jj: Jj, name: string, from: string | null, to: string): Promise<boolean> {
+export async function advanceBookmark(
+  jj: Jj,
+  name: string,
+  from: string | null,
+  to: string,
+): Promise<boolean> {
   const [tip, checkout] = await Promise.all([bookmarkTip(jj, name), checkoutOn(jj, name)]);
   if (tip !== from) return false;
   await checkForward(jj, name, from, to);
@@ -70,7 +81,9 @@ export async function advanceBookmark(jj: Jj, name: string, from: string | null,
     const merge = await jj.run("git", ["-C", checkout, "merge", "--quiet", ...keepEdits, to]);
     if (merge.code !== 0) {
       if ((await bookmarkTip(jj, name)) !== from) return false;
-      const cause = plainText(merge.stderr.replace(/^(error|fatal): |^(Please|Aborting).*/gm, "").replace(/\s+/g, " "));
+      const cause = plainText(
+        merge.stderr.replace(/^(error|fatal): |^(Please|Aborting).*/gm, "").replace(/\s+/g, " "),
+      );
       const hint = "commit or set aside those changes there";
       throw new KikiError("failed", `git would not move ${name} in ${checkout}: ${cause.trim()}`, hint);
     }

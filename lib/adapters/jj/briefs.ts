@@ -14,7 +14,11 @@ export async function protectBookmark(jj: Jj, name: string): Promise<void> {
 export async function changedPaths(jj: Jj, operation: string, from: string, to: string): Promise<string[]> {
   if (from === to) return [];
   const template = 'json(source.path()) ++ "\\n" ++ json(target.path()) ++ "\\n"';
-  return [...new Set(jsonLines<string>(await jj.read(operation, ["diff", "--from", from, "--to", to, "-T", template])))];
+  return [
+    ...new Set(
+      jsonLines<string>(await jj.read(operation, ["diff", "--from", from, "--to", to, "-T", template])),
+    ),
+  ];
 }
 
 export async function commitIds(jj: Jj, operation: string, revset: string): Promise<string[]> {
@@ -31,7 +35,16 @@ export const foldInto = (jj: Jj, lowest: string, above: string[]) =>
 
 /** Moves these paths' changes out of a change, up into the workspace's head. */
 export const liftIntoHead = (jj: Jj, change: string, paths: string[]) =>
-  jj.write(["squash", "-u", "--keep-emptied", "--from", `change_id(${change})`, "--into", "@", ...paths.map(rootFile)]);
+  jj.write([
+    "squash",
+    "-u",
+    "--keep-emptied",
+    "--from",
+    `change_id(${change})`,
+    "--into",
+    "@",
+    ...paths.map(rootFile),
+  ]);
 
 export const trackedPaths = async (jj: Jj) =>
   jsonLines<string>(await jj.write(["file", "list", "-T", 'json(path) ++ "\\n"']));

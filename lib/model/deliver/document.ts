@@ -40,7 +40,10 @@ export function readDocument(source: string): Value {
   if (error) {
     const sourceLines = text.trimEnd().split("\n");
     const line = Math.min(lineAt(error.pos[0]), sourceLines.length);
-    throw new Unreadable(line, `not valid YAML or JSON: ${error.message}${syntaxHint(error.code, sourceLines[line - 1])}`);
+    throw new Unreadable(
+      line,
+      `not valid YAML or JSON: ${error.message}${syntaxHint(error.code, sourceLines[line - 1])}`,
+    );
   }
   const [first, second] = documents.filter(
     ({ contents }) => !(isScalar(contents) && contents.value === null),

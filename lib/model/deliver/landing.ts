@@ -1,7 +1,17 @@
 import type { Plan } from "../approval.ts";
 import { KikiError } from "../errors.ts";
 import type { Repo } from "../repo.ts";
-import { ancestors, type Commit, commitsBetween, headOf, type RepoView, type Revision, ROOT_COMMIT, revisionOf, workTip } from "../repo-view.ts";
+import {
+  ancestors,
+  type Commit,
+  commitsBetween,
+  headOf,
+  type RepoView,
+  type Revision,
+  ROOT_COMMIT,
+  revisionOf,
+  workTip,
+} from "../repo-view.ts";
 import { counted, shortId } from "../text.ts";
 import { isOpen, type Thread } from "../thread.ts";
 
@@ -32,13 +42,17 @@ function tipOf(view: RepoView, thread: Thread): Commit | undefined {
 export function planLanding(view: RepoView, repo: Repo, stack: Thread[], from: string | null): Plan<Landing> {
   const thread = stack.at(-1) as Thread;
   const refuse = (message: string, hint: string) => new KikiError("failed", message, hint);
-  if (!view.trunk) throw refuse(`${repo.name} has no trunk`, "make one with `jj bookmark create main -r 'root()'`");
+  if (!view.trunk)
+    throw refuse(`${repo.name} has no trunk`, "make one with `jj bookmark create main -r 'root()'`");
   const trunk = view.trunk.name;
   const tip = tipOf(view, thread);
   if (!tip) throw refuse(`the work of ${thread.name} was not found`, `run \`kk repair ${thread.name}\``);
   const commits = commitsBetween(view, [view.trunk.tip, ROOT_COMMIT], tip.commit).reverse();
   if (tip.onTrunk || commits.length === 0) {
-    throw refuse(`${thread.name} has no work that ${trunk} lacks`, `close it with \`kk close ${thread.name}\``);
+    throw refuse(
+      `${thread.name} has no work that ${trunk} lacks`,
+      `close it with \`kk close ${thread.name}\``,
+    );
   }
   const below = ancestors(view, tip.commit);
   if (!below.has(view.trunk.tip)) {
@@ -47,7 +61,9 @@ export function planLanding(view: RepoView, repo: Repo, stack: Thread[], from: s
   }
   const broken = commits.find(({ conflict, divergent }) => conflict || divergent);
   if (broken) {
-    const [fault, mend] = broken.conflict ? ["has a conflict", "resolve it, or squash its resolution into it"] : ["is divergent", "run `kk repair`"];
+    const [fault, mend] = broken.conflict
+      ? ["has a conflict", "resolve it, or squash its resolution into it"]
+      : ["is divergent", "run `kk repair`"];
     throw new KikiError("needs-person", `commit ${shortId(broken.commit)} ${fault}`, mend);
   }
 
@@ -56,13 +72,18 @@ export function planLanding(view: RepoView, repo: Repo, stack: Thread[], from: s
     return own && below.has(own.commit) ? [{ thread: each, own, holds: ancestors(view, own.commit) }] : [];
   });
   const ownerOf = ({ commit }: Commit) => tips.find(({ holds }) => holds.has(commit))?.thread ?? thread;
-  const undescribed = commits.filter(({ subject }) => !subject).map((each) => ({ change: each.change, message: ownerOf(each).name }));
+  const undescribed = commits
+    .filter(({ subject }) => !subject)
+    .map((each) => ({ change: each.change, message: ownerOf(each).name }));
   const others = tips.filter((each) => each.thread !== thread).map((each) => each.thread.name);
   return {
     title: `Land ${repo.name}/${thread.name} on ${trunk}?`,
     lines: [
       `${trunk} moves forward${from ? ` from ${shortId(from)}` : ""} by ${counted(commits.length, "commit")}:`,
-      ...commits.map((each) => `  ${shortId(each.commit)} ${each.subject || `(to be described as "${ownerOf(each).name}")`}`),
+      ...commits.map(
+        (each) =>
+          `  ${shortId(each.commit)} ${each.subject || `(to be described as "${ownerOf(each).name}")`}`,
+      ),
       ...(others.length ? [`That lands the work of ${others.join(", ")} too.`] : []),
       "Threads that follow move onto it, as after a merge. Nothing is pushed.",
     ],

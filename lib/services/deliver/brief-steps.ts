@@ -9,6 +9,7 @@ import { KikiError } from "../../model/errors.ts";
 import { commitsBetween, revisionOf } from "../../model/repo-view.ts";
 import { shellQuote } from "../../model/text.ts";
 import { isOpen, type Thread } from "../../model/thread.ts";
+import type { AgentProgress } from "../agent/contract.ts";
 import { workspaceEnvironment } from "../threads/furnish.ts";
 import { createThread } from "../threads/new.ts";
 import { gateIn } from "./gate-workspace.ts";
@@ -34,10 +35,19 @@ const create: BriefStep = async (run, job, signal) => {
   return { type: "created" };
 };
 
-async function gateInThread(run: DeliveryRun, job: Job, thread: Thread, when: GateRun["when"], signal: AbortSignal) {
+async function gateInThread(
+  run: DeliveryRun,
+  job: Job,
+  thread: Thread,
+  when: GateRun["when"],
+  signal: AbortSignal,
+) {
   if (job.brief.gate === null) return null;
   const callerEnv = await run.environment(signal);
-  const env = { ...callerEnv, ...workspaceEnvironment(run.repo, thread.workspace, thread.port, run.settings(callerEnv).config) };
+  const env = {
+    ...callerEnv,
+    ...workspaceEnvironment(run.repo, thread.workspace, thread.port, run.settings(callerEnv).config),
+  };
   const gate = await gateIn(run, { directory: thread.workspace, env }, job.brief.gate, when, signal);
   await run.db.saveGateRun(run.delivery.id, job.brief.id, gate);
   return gate;
@@ -54,7 +64,10 @@ async function survey(run: DeliveryRun, job: Job, thread: Thread) {
   const below = [...(view.bookmarks.get(run.delivery.target) ?? []), job.progress.base?.commit ?? ""];
   const own = commitsBetween(view, below, head.commit);
   const isUntouched = own.every(({ blank }) => blank);
-  return { head, paths: isUntouched ? [] : await changed(run, own.at(-1)?.parents[0] ?? head.commit, head.commit) };
+  return {
+    head,
+    paths: isUntouched ? [] : await changed(run, own.at(-1)?.parents[0] ?? head.commit, head.commit),
+  };
 }
 
 const prove: BriefStep = async (run, job, signal) => {
@@ -70,25 +83,35 @@ const prompt: BriefStep = async (run, job, signal) => {
   const thread = await run.openThread(job);
   await run.environment(signal);
   const text = progress.setback ? retryPrompt(brief, progress.setback) : briefPrompt(brief);
-  await run.world.controller(thread).send({ text, id: `${run.delivery.id}:${thread.id}:${progress.attempts}` });
+  await run.world
+    .controller(thread)
+    .send({ text, id: `${run.delivery.id}:${thread.id}:${progress.attempts}` });
   return { type: "prompted" };
 };
 
-function agentWhen(run: DeliveryRun, job: Job, signal: AbortSignal, isOver: (agent: AgentProgress) => boolean) {
+function agentWhen(
+  run: DeliveryRun,
+  job: Job,
+  signal: AbortSignal,
+  isOver: (agent: AgentProgress) => boolean,
+) {
   return run.until(["status.changed", "thread.changed"], job.progress.thread?.id, signal, async () => {
     const agent = await run.world.controller(await run.openThread(job)).agentProgress();
     return isOver(agent) ? agent : null;
   });
 }
 
-/** An agent that waits for a permission, or that a person has interrupted to steer it, is still at work. */
+/** An agent that waits for an answer, or that a person has interrupted to steer it, is still at work. */
 const awaitTurn: BriefStep = async (run, job, signal) => {
-  const agent = await agentWhen(run, job, signal, ({ state, reason }) =>
-    state === "blocked" ? reason !== "permission" : state === "finished" || state === "exited",
+  const { state, block, reason, exitCode } = await agentWhen(run, job, signal, (agent) =>
+    agent.block
+      ? !["permission", "question"].includes(agent.block)
+      : ["finished", "exited"].includes(agent.state),
   );
-  if (agent.state === "finished") return { type: "turn-ended" };
+  if (state === "finished" || block === "conflict") return { type: "turn-ended" };
   const name = shellQuote(job.progress.thread?.name ?? "");
-  throw new KikiError("failed", `its agent stopped: ${agent.reason}`, `see why with \`kk switch ${name}\``);
+  const cause = reason ?? `the agent exited with ${exitCode}`;
+  throw new KikiError("failed", cause, `look into it with \`kk switch ${name}\``);
 };
 
 const check: BriefStep = async (run, job, signal) => {
@@ -105,7 +128,8 @@ const check: BriefStep = async (run, job, signal) => {
 
   const gate = await gateInThread(run, job, thread, "after the work", signal);
   const { head } = await run.world.controller(thread).recordEdits();
-  for (const path of await changed(run, before.head.commit, head.commit)) if (!work.has(path)) litter.add(path);
+  for (const path of await changed(run, before.head.commit, head.commit))
+    if (!work.has(path)) litter.add(path);
   await run.note(job, { litter: litter.size ? { paths: [...litter], at: head.commit } : null });
   if (gate && !passed(gate)) return { type: "sent-back", setback: gateReport(gate) };
   return work.size ? { type: "passed" } : { type: "sent-back", setback: "nothing was changed." };

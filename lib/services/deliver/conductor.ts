@@ -46,7 +46,9 @@ export class Conductor extends DeliveryRun {
     const working = { abort, ended: Promise.resolve() };
     this.working = working;
     working.ended = this.perform(work, abort.signal)
-      .catch((error): FlowEvent | null => (abort.signal.aborted ? null : { type: "failed", trouble: this.troubleOf(error) }))
+      .catch((error): FlowEvent | null =>
+        abort.signal.aborted ? null : { type: "failed", trouble: this.troubleOf(error) },
+      )
       .then(async (event) => {
         if (event && !abort.signal.aborted) await this.dispatch(event);
       })
@@ -59,7 +61,10 @@ export class Conductor extends DeliveryRun {
   private async perform(work: Work, signal: AbortSignal): Promise<FlowEvent | null> {
     if (work === "approval") return this.askForApproval(signal);
     if (work !== "fleet" && work !== "checking") {
-      return { decomposing: decompose, redecomposing: redecompose, linting: lint, reviewing: review }[work](this, signal);
+      return { decomposing: decompose, redecomposing: redecompose, linting: lint, reviewing: review }[work](
+        this,
+        signal,
+      );
     }
     let event: FlowEvent | undefined;
     try {
@@ -72,7 +77,12 @@ export class Conductor extends DeliveryRun {
 
   private async askForApproval(signal: AbortSignal): Promise<null> {
     await this.environment(signal);
-    const request = { method: "deliver.approve", args: { run: this.delivery.id }, repoId: this.repo.id, threadId: null };
+    const request = {
+      method: "deliver.approve",
+      args: { run: this.delivery.id },
+      repoId: this.repo.id,
+      threadId: null,
+    };
     const unattended = Date.now() - this.attendedAt > ATTENTION_MS;
     const plan = await this.plan();
     const { id } = await requestApproval(this.world, { ...request, requestedBy: "kiki", plan }, unattended);
@@ -83,10 +93,18 @@ export class Conductor extends DeliveryRun {
   async plan(): Promise<Plan<PlanData>> {
     const { world, repo, delivery, jobs } = this;
     if (delivery.flow.stage !== "approval") {
-      throw new KikiError("refused", `delivery ${delivery.id} does not wait for approval`, "run `kk deliver status`");
+      throw new KikiError(
+        "refused",
+        `delivery ${delivery.id} does not wait for approval`,
+        "run `kk deliver status`",
+      );
     }
     if (this.isEdited()) {
-      throw new KikiError("refused", "the manifest was edited after it was checked", "run `kk deliver resume`");
+      throw new KikiError(
+        "refused",
+        "the manifest was edited after it was checked",
+        "run `kk deliver resume`",
+      );
     }
     const env = (await world.coordinator.environment(delivery.id)) ?? {};
     const code = await unapprovedCode(world, repo, env, delivery.harness);
@@ -126,7 +144,8 @@ export class Conductor extends DeliveryRun {
 
   async cancel(): Promise<void> {
     const { id, flow } = this.delivery;
-    if (flow.stage === "done") throw new KikiError("failed", `delivery ${id} is done already`, "run `kk deliver status`");
+    if (flow.stage === "done")
+      throw new KikiError("failed", `delivery ${id} is done already`, "run `kk deliver status`");
     await this.dispatch({ type: "cancel" });
   }
 }

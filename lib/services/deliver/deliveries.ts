@@ -29,7 +29,12 @@ export function deliveries(world: World): { api: DeliveryApi; handlers: Handlers
 
   function conductorOf(repo: Repo, delivery: Delivery): Promise<Conductor> {
     const load = async () => {
-      const conductor = new Conductor(world, repo, delivery, await world.repoDb(repo.id).deliveryJobs(delivery.id));
+      const conductor = new Conductor(
+        world,
+        repo,
+        delivery,
+        await world.repoDb(repo.id).deliveryJobs(delivery.id),
+      );
       conductors.add(conductor);
       return conductor;
     };
@@ -48,7 +53,9 @@ export function deliveries(world: World): { api: DeliveryApi; handlers: Handlers
   }
   const resumed = world.userDb
     .repos()
-    .then((repos) => Promise.all(repos.map((repo) => goOn(repo).catch((error) => world.log("resuming deliveries", error)))));
+    .then((repos) =>
+      Promise.all(repos.map((repo) => goOn(repo).catch((error) => world.log("resuming deliveries", error)))),
+    );
 
   async function repoOf({ repo, args }: Asking): Promise<Repo> {
     idle.refresh();
@@ -62,9 +69,14 @@ export function deliveries(world: World): { api: DeliveryApi; handlers: Handlers
     const wanted = call.args.run;
     const delivery = all.find(({ id, name }) => wanted === undefined || id === wanted || name === wanted);
     if (delivery) return conductorOf(repo, delivery);
-    if (all.length === 0) throw new KikiError("failed", `${repo.name} has no delivery`, "start one with `kk deliver epic.md`");
+    if (all.length === 0)
+      throw new KikiError("failed", `${repo.name} has no delivery`, "start one with `kk deliver epic.md`");
     const known = all.slice(0, LISTED_RUNS).map(({ id, name }) => `${id} (${name})`);
-    throw new KikiError("failed", `no delivery is named ${plainText(wanted ?? "")}`, `name one of: ${known.join(", ")}`);
+    throw new KikiError(
+      "failed",
+      `no delivery is named ${plainText(wanted ?? "")}`,
+      `name one of: ${known.join(", ")}`,
+    );
   }
 
   const statusOf = ({ delivery, jobs }: Conductor) => deliveryStatus(delivery, jobs);

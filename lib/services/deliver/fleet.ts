@@ -61,7 +61,8 @@ export async function runFleet(run: DeliveryRun, signal: AbortSignal): Promise<F
         going.add(id);
         carry(run, job, signal).then(() => {
           going.delete(id);
-          if (job.progress.trouble && going.size > 0) run.notify(`${id} needs a person`, job.progress.trouble);
+          if (job.progress.trouble && going.size > 0)
+            run.notify(`${id} needs a person`, job.progress.trouble);
           run.wakeFleet?.();
         }, reject);
       }
@@ -86,7 +87,8 @@ export async function finalCheck(run: DeliveryRun, signal: AbortSignal): Promise
   for (const { brief } of run.jobs) {
     if (brief.gate === null) continue;
     place ??= await checkOut(run, tip.commit, signal);
-    const gate = results.get(brief.gate) ?? (await gateIn(run, place, brief.gate, "on the final tip", signal));
+    const gate =
+      results.get(brief.gate) ?? (await gateIn(run, place, brief.gate, "on the final tip", signal));
     results.set(brief.gate, gate);
     await run.db.saveGateRun(delivery.id, brief.id, gate);
     if (!passed(gate)) failures.push(`${brief.id}: ${gateReport(gate)}`);
@@ -101,7 +103,14 @@ export async function finalCheck(run: DeliveryRun, signal: AbortSignal): Promise
     const request = { id, name: target, numbered: true, from: tip.commit, adoptBookmark: target };
     const thread =
       (await run.madeThread(id, signal)) ??
-      (await createThread(world, repo, { ...request, harness: "shell", harnessArgs: [], agent: "now" }, { env })).thread;
+      (
+        await createThread(
+          world,
+          repo,
+          { ...request, harness: "shell", harnessArgs: [], agent: "now" },
+          { env },
+        )
+      ).thread;
     await run.save({ resultThread: thread.name });
   }
   return { type: "checked" };

@@ -5,10 +5,10 @@ import { endGate, runGate } from "../../adapters/gate.ts";
 import { discardWorkspace, startOn, trackedPaths } from "../../adapters/jj/briefs.ts";
 import { jjIn } from "../../adapters/jj/runner.ts";
 import { checkOutOnTop, registerWorkspace } from "../../adapters/jj/workspaces.ts";
-import { refuseUnapprovedCode } from "../threads/committed-code.ts";
 import { type GateRun, gateReport, passed } from "../../model/deliver/delivery.ts";
 import { KikiError } from "../../model/errors.ts";
 import type { Environment } from "../../ports/run.ts";
+import { refuseUnapprovedCode } from "../threads/committed-code.ts";
 import { copyPrivateFiles, portBlockFor, workspaceEnvironment } from "../threads/furnish.ts";
 import { withLock } from "../with-lock.ts";
 import type { DeliveryRun } from "./run.ts";
@@ -19,9 +19,22 @@ export interface GatePlace {
   env: Environment;
 }
 
-export function gateIn(run: DeliveryRun, place: GatePlace, command: string, when: GateRun["when"], signal: AbortSignal) {
+export function gateIn(
+  run: DeliveryRun,
+  place: GatePlace,
+  command: string,
+  when: GateRun["when"],
+  signal: AbortSignal,
+) {
   const { id, gateTimeoutSeconds } = run.delivery;
-  return runGate(run.world.run, { ...place, command, when, mark: id, timeoutMs: gateTimeoutSeconds * 1000, signal });
+  return runGate(run.world.run, {
+    ...place,
+    command,
+    when,
+    mark: id,
+    timeoutMs: gateTimeoutSeconds * 1000,
+    signal,
+  });
 }
 
 const nameOf = (run: DeliveryRun) => `kiki-gate-${run.delivery.id}`;
@@ -74,7 +87,11 @@ export async function checkOut(run: DeliveryRun, commit: string, signal: AbortSi
     await refuseUnapprovedCode(world, repo, settings);
     const setup = await gateIn(run, place, config.workspace.setup, "on the rebased commit", signal);
     if (!passed(setup)) {
-      throw new KikiError("failed", gateReport(setup).replace("the gate", "workspace.setup"), "mend the setup command");
+      throw new KikiError(
+        "failed",
+        gateReport(setup).replace("the gate", "workspace.setup"),
+        "mend the setup command",
+      );
     }
   }
   return place;

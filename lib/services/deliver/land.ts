@@ -19,7 +19,11 @@ interface Context {
 const jjOf = async ({ world, repoId }: Context) => jjIn(world.run, (await world.repo(repoId)).root, "land");
 
 const outrun = (what: string) =>
-  new KikiError("failed", `${what} changed after the plan was made, so nothing landed`, "run `kk land` again");
+  new KikiError(
+    "failed",
+    `${what} changed after the plan was made, so nothing landed`,
+    "run `kk land` again",
+  );
 
 const landSaga: Saga<Context, Landing> = {
   name: "land",
@@ -82,7 +86,11 @@ export const land = planned<(typeof deliverMethods)["thread.land"], Landing>({
   journaled: true,
   async run({ world, repo, thread, approvalId, progress }, landing) {
     const start = { state: landing as Landing, threadId: thread.id, approvalId };
-    const { trunk, tip, commits, threads } = await runSaga({ ...hostOf(world, repo.id), progress }, landSaga, start);
+    const { trunk, tip, commits, threads } = await runSaga(
+      { ...hostOf(world, repo.id), progress },
+      landSaga,
+      start,
+    );
     return { trunk, commit: tip.commit, commits, threads: threads.map(({ name }) => name) };
   },
 });

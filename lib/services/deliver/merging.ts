@@ -24,7 +24,11 @@ export async function targetTip(run: DeliveryRun): Promise<Commit> {
     return (await world.watcher.view(repo.id)).commits[commit ?? ""];
   });
   if (tip) return tip;
-  throw new KikiError("failed", `the target ${delivery.target} is gone`, "put it back with `jj bookmark set`");
+  throw new KikiError(
+    "failed",
+    `the target ${delivery.target} is gone`,
+    "put it back with `jj bookmark set`",
+  );
 }
 
 async function isAmong(run: DeliveryRun, commit: string, revset: string): Promise<boolean> {
@@ -41,16 +45,27 @@ async function moveOnto(run: DeliveryRun, job: Job, thread: Thread, onto: string
   const late = new Promise<null>((resolve) => {
     timer = setTimeout(resolve, BOUNDARY_WAIT_MS, null);
   });
-  const synced = await Promise.race([run.world.controller(thread).sync(), late]).finally(() => clearTimeout(timer));
+  const synced = await Promise.race([run.world.controller(thread).sync(), late]).finally(() =>
+    clearTimeout(timer),
+  );
   signal.throwIfAborted();
   if (!(await run.openThread(job)).move) return true;
   if (!synced) return false;
   const cause = synced.thread.waits[0]?.text ?? "the cascade stopped";
-  throw new KikiError("failed", `${thread.name} could not be rebased: ${cause}`, `run \`kk repair ${thread.name}\``);
+  throw new KikiError(
+    "failed",
+    `${thread.name} could not be rebased: ${cause}`,
+    `run \`kk repair ${thread.name}\``,
+  );
 }
 
 /** The brief as one commit on the tip, or the reason that it cannot be. */
-async function candidate(run: DeliveryRun, job: Job, tip: Commit, signal: AbortSignal): Promise<Commit | BriefEvent> {
+async function candidate(
+  run: DeliveryRun,
+  job: Job,
+  tip: Commit,
+  signal: AbortSignal,
+): Promise<Commit | BriefEvent> {
   const { base, litter } = job.progress;
   const thread = await run.openThread(job);
   const sealed = await run.world.controller(thread).sealBrief({
@@ -59,12 +74,15 @@ async function candidate(run: DeliveryRun, job: Job, tip: Commit, signal: AbortS
     litter: litter?.paths ?? [],
   });
   if (!sealed) return { type: "sent-back", setback: "nothing was changed." };
-  if (sealed.parents[0] === tip.commit) return sealed.conflict ? { type: "sent-back", setback: UNRESOLVED } : sealed;
+  if (sealed.parents[0] === tip.commit)
+    return sealed.conflict ? { type: "sent-back", setback: UNRESOLVED } : sealed;
 
   if (!(await moveOnto(run, job, thread, tip.commit, signal))) return { type: "busy" };
   await run.note(job, { base: revisionOf(tip) });
   const view = await run.world.watcher.view(run.repo.id);
-  const chain = [...ancestors(view, headOf(view, thread.workspaceName)?.commit ?? "")].map((id) => view.commits[id]);
+  const chain = [...ancestors(view, headOf(view, thread.workspaceName)?.commit ?? "")].map(
+    (id) => view.commits[id],
+  );
   const moved = chain.find((commit) => commit?.change === sealed.change);
   if (moved?.parents[0] !== tip.commit) return { type: "busy" };
   return moved.conflict ? { type: "conflicted", setback: UNRESOLVED } : moved;
@@ -86,15 +104,26 @@ async function tryToLand(run: DeliveryRun, job: Job, signal: AbortSignal): Promi
   crashPoint("merge:rebased");
 
   const { operation } = await world.watcher.view(repo.id);
-  const strayed = brief.scope.length > 0 && scopeSetback(brief.scope, await changedPaths(jj, operation, tip.commit, commit));
+  const strayed =
+    brief.scope.length > 0 &&
+    scopeSetback(brief.scope, await changedPaths(jj, operation, tip.commit, commit));
   if (strayed) return { type: "sent-back", setback: strayed };
   if (brief.gate !== null) {
-    const gate = await gateIn(run, await checkOut(run, commit, signal), brief.gate, "on the rebased commit", signal);
+    const gate = await gateIn(
+      run,
+      await checkOut(run, commit, signal),
+      brief.gate,
+      "on the rebased commit",
+      signal,
+    );
     await run.db.saveGateRun(delivery.id, brief.id, gate);
     if (!passed(gate)) {
       // The agent's next attempt rewrites the commit under it.
       await removeGateWorkspace(run);
-      return { type: "sent-back", setback: `your work now sits on what has shipped meanwhile, and ${gateReport(gate)}` };
+      return {
+        type: "sent-back",
+        setback: `your work now sits on what has shipped meanwhile, and ${gateReport(gate)}`,
+      };
     }
   }
   await run.note(job, { landing: commit });

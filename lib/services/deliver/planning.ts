@@ -7,7 +7,12 @@ import { jobsFor } from "../../model/deliver/delivery.ts";
 import { applyDelta, draftText } from "../../model/deliver/draft.ts";
 import type { FlowEvent } from "../../model/deliver/flow.ts";
 import { lintManifest } from "../../model/deliver/lint.ts";
-import { decomposerPrompt, deltaPrompt, type PlanningInput, reviewerPrompt } from "../../model/deliver/prompts.ts";
+import {
+  decomposerPrompt,
+  deltaPrompt,
+  type PlanningInput,
+  reviewerPrompt,
+} from "../../model/deliver/prompts.ts";
 import { errorData, KikiError } from "../../model/errors.ts";
 import { type DeliveryRun, digest } from "./run.ts";
 
@@ -31,18 +36,29 @@ function checked<Result>(read: () => Result): Result {
   }
 }
 
-async function ask<Answer>(run: DeliveryRun, prompt: string, format: AnswerFormat<Answer>, signal: AbortSignal) {
+async function ask<Answer>(
+  run: DeliveryRun,
+  prompt: string,
+  format: AnswerFormat<Answer>,
+  signal: AbortSignal,
+) {
   const { name, args } = run.delivery.planner;
   const env = await run.environment(signal);
   const question = { prompt, schema: format.schema, cwd: run.repo.root, env, args, signal };
-  const answer = await harnessNamed(name).ask?.({ ...question, timeoutMs: PLANNER_TIMEOUT_MS }, run.world.run);
+  const answer = await harnessNamed(name).ask?.(
+    { ...question, timeoutMs: PLANNER_TIMEOUT_MS },
+    run.world.run,
+  );
   signal.throwIfAborted();
   return checked(() => format.read(answer));
 }
 
 function planningInput(run: DeliveryRun): PlanningInput {
   const { feedback } = run.delivery.flow;
-  return { epic: epicText(run) ?? "", revision: feedback.length ? { draft: manifestText(run), feedback } : null };
+  return {
+    epic: epicText(run) ?? "",
+    revision: feedback.length ? { draft: manifestText(run), feedback } : null,
+  };
 }
 
 /** A draft is always kiki's own file, so that a manifest of the user's is never written over. */
@@ -55,7 +71,10 @@ async function drafted(run: DeliveryRun, text: string, briefs: number): Promise<
 
 async function keep(run: DeliveryRun, manifest: string, text: string) {
   const lint = lintManifest(text);
-  await run.save({ manifest, digest: digest(text) }, lint.manifest ? jobsFor(lint.manifest.briefs, run.jobs) : undefined);
+  await run.save(
+    { manifest, digest: digest(text) },
+    lint.manifest ? jobsFor(lint.manifest.briefs, run.jobs) : undefined,
+  );
   return lint;
 }
 
@@ -64,7 +83,8 @@ export async function decompose(run: DeliveryRun, signal: AbortSignal): Promise<
   return drafted(run, draftText(draft), draft.briefs.length);
 }
 
-const shippedIds = ({ jobs }: DeliveryRun) => jobs.filter((job) => job.progress.commit).map((job) => job.brief.id);
+const shippedIds = ({ jobs }: DeliveryRun) =>
+  jobs.filter((job) => job.progress.commit).map((job) => job.brief.id);
 
 function approvedEarlier(run: DeliveryRun): string | null {
   const earlier = run.delivery.extends;

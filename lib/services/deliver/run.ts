@@ -3,18 +3,18 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { type Jj, jjIn } from "../../adapters/jj/runner.ts";
 import { readTextFile } from "../../adapters/text-file.ts";
+import { type LoadedConfig, loadConfig } from "../../config/load.ts";
 import type { Delivery, Job } from "../../model/deliver/delivery.ts";
 import { advanceBrief, type BriefEvent, type Progress } from "../../model/deliver/fleet.ts";
 import type { Trouble } from "../../model/deliver/types.ts";
 import { errorData, KikiError } from "../../model/errors.ts";
 import { repoPaths } from "../../model/home.ts";
 import type { Repo } from "../../model/repo.ts";
-import type { Environment } from "../../ports/run.ts";
-import { type LoadedConfig, loadConfig } from "../../config/load.ts";
 import { firstLine, shellQuote } from "../../model/text.ts";
 import { type Thread, takesCascades } from "../../model/thread.ts";
-import { inheritable } from "../threads/furnish.ts";
+import type { Environment } from "../../ports/run.ts";
 import type { Events } from "../events.ts";
+import { inheritable } from "../threads/furnish.ts";
 import type { World } from "../world.ts";
 
 export const digest = (text: string) => createHash("sha256").update(text).digest("hex");
@@ -117,7 +117,11 @@ export class DeliveryRun {
       throw new KikiError("failed", "its thread was destroyed", "if the brief should start over");
     }
     if (thread.error) throw new KikiError("failed", thread.error.message, `run \`kk repair ${name}\``);
-    throw new KikiError("failed", "its thread was closed before it shipped; the work is kept", `run \`kk reopen ${name}\``);
+    throw new KikiError(
+      "failed",
+      "its thread was closed before it shipped; the work is kept",
+      `run \`kk reopen ${name}\``,
+    );
   }
 
   /** The thread with this id, once its creation has ended. Null if it was never made, or was undone. */
@@ -138,6 +142,9 @@ export class DeliveryRun {
     if (!(error instanceof KikiError)) this.world.log(`delivery ${this.delivery.id}`, error);
     const { message, hint = "mend that" } = errorData(error);
     const step = hint.replace(/,? (then|and) run the command again$/, "");
-    return { error: message, next: `${step.charAt(0).toUpperCase()}${step.slice(1)}, then run \`kk deliver resume\`.` };
+    return {
+      error: message,
+      next: `${step.charAt(0).toUpperCase()}${step.slice(1)}, then run \`kk deliver resume\`.`,
+    };
   }
 }

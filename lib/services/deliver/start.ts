@@ -50,53 +50,90 @@ function chooseHarnesses({ args, env, repo, cwd }: Start, loaded: LoadedConfig) 
   const makerArgs = args.harnessArgs.length ? args.harnessArgs : configuredArgs(loaded, harness.name);
   harness.check(makerArgs, env, cwd);
   if (!harness.live && !harness.endsTurnByExit?.(makerArgs)) {
-    throw new KikiError("usage", "the shell harness needs a program to make the briefs", "name one with --harness-arg");
+    throw new KikiError(
+      "usage",
+      "the shell harness needs a program to make the briefs",
+      "name one with --harness-arg",
+    );
   }
   const fallback = harnessNamed(loaded.config.agent.default_harness);
   const planner = harness.ask ? harness : fallback.ask ? fallback : harnessNamed("claude-code");
   // The planners run before any approval, so they take no arguments from the committed .kiki.toml.
-  const isCommitted = (loaded.sources as Record<string, string>)[`agent.args.${planner.name}`] === "committed";
+  const isCommitted =
+    (loaded.sources as Record<string, string>)[`agent.args.${planner.name}`] === "committed";
   const own = planner === harness ? args.harnessArgs : [];
   const plannerArgs = [...(isCommitted ? [] : configuredArgs(loaded, planner.name)), ...own];
-  if (args.from === "epic" || (args.from === "manifest" && args.review)) planner.check(plannerArgs, env, repo.root);
-  return { harness: harness.name, harnessArgs: args.harnessArgs, planner: { name: planner.name, args: plannerArgs } };
+  if (args.from === "epic" || (args.from === "manifest" && args.review))
+    planner.check(plannerArgs, env, repo.root);
+  return {
+    harness: harness.name,
+    harnessArgs: args.harnessArgs,
+    planner: { name: planner.name, args: plannerArgs },
+  };
 }
 
 async function chooseTarget({ world, repo, args }: Start, name: string, others: Delivery[]) {
   const threads = (await world.repoDb(repo.id).threads()).filter(isOpen);
   const { onto } = args;
-  if (onto && (await withLock(world, repo.id, "write", () => bookmarkTip(jjIn(world.run, repo.root, "deliver"), onto)))) {
+  if (
+    onto &&
+    (await withLock(world, repo.id, "write", () => bookmarkTip(jjIn(world.run, repo.root, "deliver"), onto)))
+  ) {
     const owner = threads.find(({ bookmark }) => bookmark === onto);
     if (!owner) return { target: onto, ownsTarget: false };
-    throw new KikiError("failed", `${onto} is the bookmark of the thread ${owner.name}`, "give --onto another");
+    throw new KikiError(
+      "failed",
+      `${onto} is the bookmark of the thread ${owner.name}`,
+      "give --onto another",
+    );
   }
   const { bookmarks } = await world.watcher.view(repo.id);
-  const taken = [...bookmarks.keys(), ...others.filter(({ flow }) => !hasEnded(flow.stage)).map(({ target }) => target)];
+  const taken = [
+    ...bookmarks.keys(),
+    ...others.filter(({ flow }) => !hasEnded(flow.stage)).map(({ target }) => target),
+  ];
   const isTaken = (wanted: string) => clashingBookmark(wanted, taken) !== undefined;
   if (onto && (isTaken(onto) || bookmarkFor(onto, "") !== onto)) {
-    throw new KikiError("usage", `there is no bookmark ${onto}, and none can be made by that name`, "give --onto another");
+    throw new KikiError(
+      "usage",
+      `there is no bookmark ${onto}, and none can be made by that name`,
+      "give --onto another",
+    );
   }
   return { target: onto ?? firstFree(`deliver-${name}`, isTaken), ownsTarget: true };
 }
 
 /** What an earlier run of the epic shipped is not run again, so the new run has to start on top of it. */
-async function inheritance({ world, repo }: Start, earlier: Delivery, target: { target: string; ownsTarget: boolean }) {
+async function inheritance(
+  { world, repo }: Start,
+  earlier: Delivery,
+  target: { target: string; ownsTarget: boolean },
+) {
   const db = world.repoDb(repo.id);
   const shipped = (await db.deliveryJobs(earlier.id)).filter(({ progress }) => progress.commit);
-  const jobs: Job[] = shipped.map(({ brief, progress }) => ({ brief, progress: { ...progress, step: null } }));
+  const jobs: Job[] = shipped.map(({ brief, progress }) => ({
+    brief,
+    progress: { ...progress, step: null },
+  }));
   const view = await world.watcher.view(repo.id);
   const tip = view.commits[view.bookmarks.get(earlier.target)?.[0] ?? ""];
   const isMerged = tip?.onTrunk || (await db.findThread(earlier.resultThreadId))?.merged;
   if (!tip || isMerged || jobs.length === 0) return { jobs, startsAt: null };
   if (!target.ownsTarget && !ancestors(view, ...(view.bookmarks.get(target.target) ?? [])).has(tip.commit)) {
     const cause = `the briefs that this epic has shipped are on ${earlier.target}, and not yet on ${target.target}`;
-    throw new KikiError("failed", cause, `run \`kk land ${earlier.resultThread ?? earlier.target}\`, or leave out --onto`);
+    throw new KikiError(
+      "failed",
+      cause,
+      `run \`kk land ${earlier.resultThread ?? earlier.target}\`, or leave out --onto`,
+    );
   }
   return { jobs, startsAt: tip.commit };
 }
 
 /** Checks a request, and makes its run. Stores nothing. `replaces` are the epic's runs that were never approved. */
-export async function newDelivery(call: Start): Promise<{ delivery: Delivery; jobs: Job[]; replaces: Delivery[] }> {
+export async function newDelivery(
+  call: Start,
+): Promise<{ delivery: Delivery; jobs: Job[]; replaces: Delivery[] }> {
   const { world, repo, args, env } = call;
   const source = args.from === "manifest" ? args.manifest : args.epic;
   if (!source) throw new KikiError("usage", "no file is named", "run `kk deliver --help`");
@@ -117,13 +154,19 @@ export async function newDelivery(call: Start): Promise<{ delivery: Delivery; jo
     const hint = `run \`kk deliver resume ${unfinished.id}\` or \`kk deliver cancel ${unfinished.id}\``;
     throw new KikiError("failed", `delivery ${unfinished.id} of ${name} has not ended`, hint);
   }
-  const target = await chooseTarget(call, name, all.filter((each) => !replaces.includes(each)));
-  const earlier = args.from === "epic" ? same.find((each) => each.approvedAt !== null && each.manifest) : undefined;
+  const target = await chooseTarget(
+    call,
+    name,
+    all.filter((each) => !replaces.includes(each)),
+  );
+  const earlier =
+    args.from === "epic" ? same.find((each) => each.approvedAt !== null && each.manifest) : undefined;
   const inherited = earlier && (await inheritance(call, earlier, target));
 
   const id = randomBytes(3).toString("hex");
   const mode = args.mode ?? deliver.mode ?? (args.attended ? "staged" : "one-shot");
-  const briefs = own?.briefs ?? (args.from === "direct" ? [directBrief(name, epicText, args.gate ?? null)] : []);
+  const briefs =
+    own?.briefs ?? (args.from === "direct" ? [directBrief(name, epicText, args.gate ?? null)] : []);
   const delivery: Delivery = {
     id,
     name,
@@ -133,7 +176,10 @@ export async function newDelivery(call: Start): Promise<{ delivery: Delivery; jo
     extends: earlier?.id ?? null,
     ...target,
     startsAt: inherited?.startsAt ?? null,
-    gateWorkspace: join(paths.workspaces_root ?? dirname(repo.root), `${basename(repo.root)}-kiki-gate-${id}`),
+    gateWorkspace: join(
+      paths.workspaces_root ?? dirname(repo.root),
+      `${basename(repo.root)}-kiki-gate-${id}`,
+    ),
     ...harnesses,
     parallel: args.parallel ?? deliver.parallel,
     attempts: deliver.attempts,

@@ -5,7 +5,8 @@ import type { World } from "../world.ts";
 export function wakeDelivery(world: World): void {
   const look = async (repoId: string) => {
     const deliveries = await world.repoDb(repoId).deliveries();
-    if (deliveries.some(({ flow }) => workOf(flow.stage) && flow.stage !== "approval")) await world.delivery.wake();
+    if (deliveries.some(({ flow }) => workOf(flow.stage) && flow.stage !== "approval"))
+      await world.delivery.wake();
   };
   world.userDb
     .repos()
