@@ -44,7 +44,7 @@ export async function scriptedFleet(box: Sandbox, briefs: Record<string, Scripte
     ...makers,
   ];
   const status = () => repo.kkJson("deliver", "status");
-  const statusWhen = (holds: (run: any) => unknown) =>
+  const statusWhen = (holds: (run) => unknown) =>
     until(
       async () => {
         const run = await status();
@@ -71,5 +71,5 @@ export async function scriptedFleet(box: Sandbox, briefs: Record<string, Scripte
   };
 }
 
-export const statesOf = (run: any) => Object.fromEntries(run.briefs.map(({ id, state }: any) => [id, state]));
-export const briefOf = (run: any, id: string) => run.briefs.find((brief: any) => brief.id === id);
+export const statesOf = (run) => Object.fromEntries(run.briefs.map(({ id, state }) => [id, state]));
+export const briefOf = (run: any, id: string) => run.briefs.find((brief) => brief.id === id);
