@@ -127,7 +127,7 @@ export function effectRunner({ program, link, tasks, transcripts, leaveFor }: Ov
         const sent = await tasks.perform(
           { title: `Send to ${thread.name}`, back: effect.letter },
           (client, options) =>
-            client.call("thread.send", { thread: thread.id, text: fieldText(text) }, options),
+            client.call("agent.send", { thread: thread.id, text: fieldText(text) }, options),
         );
         return sent === undefined ? undefined : report(`sent to ${thread.name}`, { warnings: [] });
       }
@@ -135,7 +135,7 @@ export function effectRunner({ program, link, tasks, transcripts, leaveFor }: Ov
         const { id, name } = effect.thread;
         const done = await tasks.perform(
           { title: `Interrupt ${name}`, verb: "Interrupt" },
-          (client, options) => client.call("thread.interrupt", { thread: id }, options),
+          (client, options) => client.call("agent.interrupt", { thread: id }, options),
         );
         return done === undefined ? undefined : report(`interrupted ${name}`, { warnings: [] });
       }
@@ -153,10 +153,13 @@ export function effectRunner({ program, link, tasks, transcripts, leaveFor }: Ov
         );
         return reopened && report(`reopened ${name}`, reopened);
       }
-      case "deliveries":
-        await link.ready();
-        viewHost();
-        return;
+      case "deliveries": {
+        const [{ openDeliveries }] = await Promise.all([import("./deliveries/index.ts"), link.ready()]);
+        const host = viewHost();
+        if (!host) return;
+        const view = openDeliveries(host);
+        return program.change((state) => ({ ...state, view }));
+      }
     }
   };
 }

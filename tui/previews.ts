@@ -1,10 +1,11 @@
 import { errorData } from "../lib/model/errors.ts";
 import type { ThreadSummary } from "../lib/model/summary.ts";
-import { wrap } from "../lib/view/line.ts";
+import { commentLines } from "../lib/view/comments.ts";
+import { type Line, wrap } from "../lib/view/line.ts";
 import type { Link } from "./link.ts";
 import type { Program } from "./program.ts";
 import { cursorThread } from "./rows.ts";
-import type { PreviewContent, State } from "./state.ts";
+import type { Paragraphs, PreviewContent, State } from "./state.ts";
 
 // A cursor that only passes over a thread fetches nothing.
 const LINGER_MS = 80;
@@ -33,6 +34,14 @@ function subjectOf(state: State): Subject | null {
 const remark = (text: string): PreviewContent => ({
   paragraphs: (columns) => wrap(`\n${text}`, columns, "dim"),
 });
+
+function wrappedOnce(paragraphs: Paragraphs): Paragraphs {
+  let last: { columns: number; lines: Line[] } | undefined;
+  return (columns) => {
+    if (last?.columns !== columns) last = { columns, lines: paragraphs(columns) };
+    return last.lines;
+  };
+}
 
 /** Keeps the diff or the comments of the cursor's thread fetched, one request at a time. */
 export class Previews {
@@ -75,7 +84,8 @@ export class Previews {
   private async fetch({ thread, kind, key }: Subject): Promise<PreviewContent> {
     const client = await this.link.ready();
     if (kind === "comments") {
-      return remark("no PR yet; `p` publishes");
+      const result = await client.call("thread.comments", { thread: thread.id });
+      return { paragraphs: wrappedOnce((columns) => commentLines(result, columns)) };
     }
     // A snapshot moves the head, so one taken whenever the head moves would chase a working agent for ever.
     const { diff, cut } = await client.call("thread.diff", {

@@ -67,6 +67,12 @@ function draw(row: Row, stroke: Stroke, theme: Theme): void {
   if (left < x) texts.fill(" ", left, x + 1);
   parts: for (const part of stroke.line) {
     const style = styleOf(part, theme);
+    if (isSimple(part.text)) {
+      const start = x;
+      for (; x < texts.length && x - start < part.text.length; x++) texts[x] = part.text.charAt(x - start);
+      styles.fill(style, start, x);
+      continue;
+    }
     for (const { text, width } of graphemes(part.text)) {
       if (x + width > texts.length) break parts;
       texts.fill("", x, x + width)[x] = text;
