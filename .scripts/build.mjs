@@ -3,6 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { commandEntries, leanMsgpackr, staticTerminalKit } from "./build-plugins.mjs";
+import { licenses } from "./licenses.mjs";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 
@@ -61,11 +62,12 @@ function place(name, contents, mode) {
 async function bundle(id) {
   const esbuild = await import("esbuild");
   const commands = sources.flatMap((file) => file.match(/^cli\/commands\/([a-z-]+)\.ts$/)?.[1] ?? []);
-  const { outputFiles } = await esbuild.build({
+  const { outputFiles, metafile } = await esbuild.build({
     entryPoints: entryPoints(commands),
     outdir: "dist",
     outExtension: { ".js": ".cjs" },
     write: false,
+    metafile: true,
     bundle: true,
     platform: "node",
     format: "cjs",
@@ -79,7 +81,10 @@ async function bundle(id) {
     plugins: [commandEntries(commands), leanMsgpackr, staticTerminalKit],
     logLevel: "warning",
   });
-  return outputFiles.map((file) => ({ name: path.basename(file.path), contents: file.contents }));
+  return [
+    ...outputFiles.map((file) => ({ name: path.basename(file.path), contents: file.contents })),
+    { name: "licenses.txt", contents: licenses(Object.keys(metafile.inputs)) },
+  ];
 }
 
 const id = buildId();
@@ -93,7 +98,7 @@ if (!fs.existsSync(STAMP) || fs.readFileSync(STAMP, "utf8") !== id) {
 
   fs.mkdirSync("dist", { recursive: true });
   for (const { name, contents } of outputs) {
-    place(name, contents, name === "kk.cjs" || !name.endsWith(".cjs") ? 0o755 : 0o644);
+    place(name, contents, name.startsWith("kk-") || name === "kk.cjs" ? 0o755 : 0o644);
   }
   for (const name of fs.readdirSync("dist")) {
     const kept = name.startsWith(".") || outputs.some((output) => output.name === name);

@@ -1,4 +1,3 @@
-import { spawnSync } from "node:child_process";
 import { unknownKey } from "../../lib/config/layer.ts";
 import { refuseBrokenConfig } from "../../lib/config/load.ts";
 import { isConfigKey, SETTINGS } from "../../lib/config/schema.ts";
@@ -9,7 +8,8 @@ import { type Line, span } from "../../lib/view/line.ts";
 import type { ConfigReport } from "../../wire/methods/admin.ts";
 import { flag, help, jsonFlag, Option } from "../command.ts";
 import { DaemonCommand } from "../daemon-command.ts";
-import { endProgress, print, printJson, remark, warn } from "../output.ts";
+import { editFile } from "../editor.ts";
+import { print, printJson, remark, warn } from "../output.ts";
 
 type Value = ConfigReport["values"][number];
 
@@ -147,11 +147,7 @@ export class ConfigEdit extends ConfigWriter {
         "this directory is not in a repo that kiki knows",
         "run `kk init` in the repo",
       );
-    const editor = process.env.VISUAL || process.env.EDITOR || "vi";
-    endProgress();
-    const { status } = spawnSync("/bin/sh", ["-c", `${editor} "$1"`, "sh", file], { stdio: "inherit" });
-    if (status !== 0)
-      throw new KikiError("failed", `${editor} exited with ${status}`, "set VISUAL or EDITOR to your editor");
+    editFile(file);
     reportProblems(await this.call("config.show", {}));
   }
 }

@@ -1,5 +1,6 @@
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
+import { withDescendants } from "../support/processes.ts";
 import type { Folder, Sandbox } from "../support/sandbox.ts";
 
 export const LARGE = process.env.BENCH_SIZE === "large";
@@ -84,4 +85,11 @@ export async function populatedRepo(
     made.push(thread);
   }
   return { repo, threads: made };
+}
+
+/** The resident memory of the daemon and its helper processes. */
+export async function daemonMegabytes(box: Sandbox): Promise<number> {
+  const pids = withDescendants([box.daemonPid()!]);
+  const kilobytes = await box.must("ps", "-o", "rss=", "-p", pids.join(","));
+  return kilobytes.split("\n").reduce((sum, line) => sum + Number(line), 0) / 1024;
 }

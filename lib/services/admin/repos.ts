@@ -12,8 +12,10 @@ import { isOpen } from "../../model/thread.ts";
 import { type Call, planned } from "../handler.ts";
 import type { World } from "../world.ts";
 
+const isCheckout = (root: string) => existsSync(join(root, ".jj", "repo", "op_heads"));
+
 async function register(world: World, root: string): Promise<Repo> {
-  if (!existsSync(join(root, ".jj", "repo", "op_heads"))) {
+  if (!isCheckout(root)) {
     throw new KikiError("failed", `${root} is not the main checkout of a jj repo`, "run `kk init` in one");
   }
   await requireTool(world.run, "jj").catch(({ message }: KikiError) => {
@@ -76,18 +78,22 @@ export const unregisterRepo = planned<AdminMethods["repo.unregister"], Unregistr
       .repoDb(repo.id)
       .threads()
       .catch(() => null);
-    const open = threads?.filter(isOpen).map(({ name }) => name) ?? [];
-    if (open[0] !== undefined) {
+    const open = threads?.filter(isOpen) ?? [];
+    // Without its repo, a thread cannot be closed.
+    if (open[0] && isCheckout(repo.root)) {
       throw new KikiError(
         "refused",
-        `${repo.name} has ${counted(open.length, "open thread")}: ${open.join(", ")}`,
-        `close each first: \`kk close ${shellQuote(`${repo.name}/${open[0]}`)}\``,
+        `${repo.name} has ${counted(open.length, "open thread")}: ${open.map(({ name }) => name).join(", ")}`,
+        `close each first: \`kk close ${shellQuote(`${repo.name}/${open[0].name}`)}\``,
       );
     }
     const recovered = (await entries(recovery)).map((name) => join(recovery, name));
-    const keepState = args.keepState || !threads;
+    const keepState = args.keepState || !threads || open.length > 0;
     const lines = [`kiki forgets ${repo.root}. Nothing in it changes.`];
     if (!threads) lines.push("Its database cannot be read, so any workspaces and sessions stay as they are.");
+    lines.push(
+      ...open.map(({ workspace, session }) => `Leaves ${workspace} and tmux session ${session.name}.`),
+    );
     if (keepState) lines.push(`Its state is kept in ${directory}.`);
     else
       lines.push(
