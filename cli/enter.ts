@@ -25,13 +25,6 @@ export function enterSession({ socket, session }: SessionAddress): void {
   let args = attach;
   if (enclosing && isSameFile(enclosing, socket)) args = ["switch-client", ...target];
   else if (enclosing) args = ["detach-client", "-E", shellCommand(["tmux", ...attach])];
-  else if (!process.stdin.isTTY) {
-    throw new KikiError(
-      "failed",
-      `${session} is running, but there is no terminal to attach`,
-      "run `kk switch` in a terminal",
-    );
-  }
   const { status, stderr, error } = spawnSync("tmux", args, {
     stdio: ["inherit", "inherit", "pipe"],
     encoding: "utf8",

@@ -1,1 +1,3 @@
-export const threadsJobs = {};
+import { scanWorkspace } from "../adapters/workspace/scan.ts";
+
+export const threadsJobs = { scanWorkspace };

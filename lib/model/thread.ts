@@ -15,15 +15,29 @@ export interface Session {
   agentPanePid: number | null;
 }
 
+export type FaultReason =
+  | "WorkspaceDirectoryMissing"
+  | "WorkspaceRecordMissing"
+  | "WorkspacePathMismatch"
+  | "BookmarkMissing"
+  | "BookmarkMoved"
+  | "SessionMissing";
+
 export interface Thread {
   id: string;
   repoId: string;
   name: string;
+  /** The name as folders and sessions have it. */
+  slug: string;
+  /** kiki made the name up. */
+  unnamed: boolean;
   harness: string;
   harnessArgs: string[];
   lifecycle: Lifecycle;
   /** Why the lifecycle needs `kk repair`. */
   error: ErrorData | null;
+  /** What makes it `ProjectionDiverged`. */
+  faults: FaultReason[];
   /** Absolute, with symlinks resolved. */
   workspace: string;
   /** The workspace's name in jj. */
@@ -32,6 +46,9 @@ export interface Thread {
   /** Where kiki last set the bookmark. */
   checkpoint: Revision | null;
   session: Session;
+  sidebar: boolean;
+  /** The first of its block of ports. */
+  port: number;
   follows: Follows | null;
   move: Move | null;
   merged: boolean;
@@ -45,6 +62,11 @@ export function isOpen({ lifecycle }: { lifecycle: Lifecycle }): boolean {
 }
 
 /** Whether the cascade may look after the thread's workspace. */
-export function takesCascades({ lifecycle }: { lifecycle: Lifecycle }): boolean {
+export function takesCascades(thread: { lifecycle: Lifecycle; faults?: FaultReason[] }): boolean {
+  return isLive(thread) && !thread.faults?.some((reason) => reason.startsWith("Workspace"));
+}
+
+/** Made, and neither closed nor on the way there. */
+export function isLive({ lifecycle }: { lifecycle: Lifecycle }): boolean {
   return lifecycle === "Active" || lifecycle === "ProjectionDiverged";
 }

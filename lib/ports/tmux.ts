@@ -17,6 +17,8 @@ export interface Session {
   id: string;
   name: string;
   threadId: string;
+  serverPid: number;
+  attached: boolean;
   panes: Pane[];
 }
 
@@ -66,8 +68,7 @@ export interface Tmux {
   /** The sessions that belong to threads, whatever the user has renamed them to. */
   sessions(): Promise<Session[]>;
   session(threadId: string): Promise<Session | null>;
-  /** Returns the name that the session got. */
-  create(request: SessionRequest): Promise<string>;
+  create(request: SessionRequest): Promise<Session>;
   /** Adds the panes of `layout` that the session lacks, and the agent's; returns their roles. */
   restorePanes(session: Session, home: PaneHome, layout: Layout): Promise<PaneRole[]>;
   /** Ends what the pane runs, and has it wait for a program. */

@@ -93,7 +93,7 @@ test("prefix k is bound only when it is free", async () => {
 
 test("a taken name is passed over, and a renamed session is still found", async () => {
   const { box, server, request } = await session();
-  expect(await server.create({ ...request, threadId: "t2", pipes: `${box.root}/other` })).toBe("two");
+  expect((await server.create({ ...request, threadId: "t2", pipes: `${box.root}/other` })).name).toBe("two");
   await box.tmux("rename-session", "-t", "=one", "mine");
   expect((await server.session("t1")).name).toBe("mine");
 });

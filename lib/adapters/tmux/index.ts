@@ -6,21 +6,36 @@ import type { Layout, PaneHome, PaneRole, Session, SessionRequest, Tmux } from "
 import { type Command, client, isGone, tmuxError, unexpanded } from "./client.ts";
 import { makePipes, paneCommand, paneScript, roleOf, sendScript } from "./pane.ts";
 
-export { watchPanes } from "./pane.ts";
+export { hasLivePane, watchPanes } from "./pane.ts";
 export { tmuxSocketOf } from "./socket.ts";
 
 const THREAD_OPTION = "@kiki_thread";
 const PANE_START_MS = 20_000;
-const PANE_FIELDS = [THREAD_OPTION, "session_id", "pane_id", "pane_pid", "pane_dead", "session_name"];
+const PANE_FIELDS = [
+  THREAD_OPTION,
+  "pid",
+  "session_attached",
+  "session_id",
+  "pane_id",
+  "pane_pid",
+  "pane_dead",
+  "session_name",
+];
 const PANE_FORMAT = [...PANE_FIELDS, "pane_start_command"].map((field) => `#{${field}}`).join("\t");
-const MADE = "made";
 
 function parseSessions(lines: string[]): Session[] {
   const sessions = new Map<string, Session>();
   for (const line of lines) {
-    const [threadId, id, paneId, pid, dead, name, command = ""] = line.split("\t");
+    const [threadId, server, clients, id, paneId, pid, dead, name, command = ""] = line.split("\t");
     if (!threadId || !id || !paneId || !name) continue;
-    const session = sessions.get(id) ?? { id, name, threadId, panes: [] };
+    const session = sessions.get(id) ?? {
+      id,
+      name,
+      threadId,
+      serverPid: Number(server),
+      attached: clients !== "0",
+      panes: [],
+    };
     session.panes.push({ id: paneId, pid: Number(pid), role: roleOf(command), dead: dead === "1" });
     sessions.set(id, session);
   }
@@ -66,7 +81,7 @@ function wholeSession(request: SessionRequest, name: string): Command[] {
     ["set-option", "-t", target, THREAD_OPTION, threadId],
     ["set-option", "-t", target, "destroy-unattached", "off"],
     ...splits(target, request, request.layout),
-    ["display-message", "-p", MADE],
+    ["list-panes", "-s", "-t", target, "-F", PANE_FORMAT],
     // Last, as it fails when the key is free.
     ["list-keys", "-T", "prefix", "k"],
   ];
@@ -93,17 +108,18 @@ export function tmux(run: Run, socket: string, env: Record<string, string | unde
     async create(request) {
       mkdirSync(dirname(socket), { recursive: true, mode: 0o700 });
       await makePipes(run, request.pipes);
-      const { name, result } = await withFreeName(request.names, async (name) => {
+      const { result } = await withFreeName(request.names, async (name) => {
         const first = await attempt(...wholeSession(request, name));
         // A server whose last session has just ended takes the connection, and then exits.
         return isGone(first) ? attempt(...wholeSession(request, name)) : first;
       });
-      if (!result.stdout.split("\n").includes(MADE)) throw tmuxError(result);
+      const [made] = parseSessions(result.stdout.split("\n"));
+      if (!made) throw tmuxError(result);
       if (result.code !== 0) {
         const popup = ["display-popup", "-E", "-w", "90%", "-h", "85%", "-d", "#{pane_current_path}"];
         await must(["bind-key", "-N", "Open kiki", "-T", "prefix", "k", ...popup, ...request.popup]);
       }
-      return name;
+      return made;
     },
 
     async restorePanes({ id, panes }, home, layout) {

@@ -3,7 +3,7 @@
 // The pane's own process is a sh that reads a script from the first, so the caller's environment reaches the
 // program without touching a disk, a command line or the tmux server. That sh holds the second open for as
 // long as it lives, so the daemon sees an end of file however the pane dies.
-import { constants, existsSync, mkdirSync, openSync } from "node:fs";
+import { closeSync, constants, existsSync, mkdirSync, openSync, readSync } from "node:fs";
 import { Socket } from "node:net";
 import { join } from "node:path";
 import { finished } from "node:stream/promises";
@@ -83,19 +83,22 @@ export function paneScript({ argv, cwd, env, stdinFile, afterExit, next }: PaneP
   ].join("\n");
 }
 
-function openIfRead(pipe: string): number | null {
+/** Null if there is no such pipe or, for writing, if nobody reads it. */
+function openPipe(pipe: string, mode: number): number | null {
   try {
-    return openSync(pipe, constants.O_WRONLY | constants.O_NONBLOCK);
+    return openSync(pipe, mode | constants.O_NONBLOCK);
   } catch (error) {
     if (["ENXIO", "ENOENT"].includes((error as NodeJS.ErrnoException).code ?? "")) return null;
     throw error;
   }
 }
 
+const openLifeline = (pipes: string, role: PaneRole) => openPipe(lifeline(pipes, role), constants.O_RDONLY);
+
 export async function sendScript(pipes: string, role: PaneRole, script: string, waitMs: number) {
   const deadline = Date.now() + waitMs;
   for (let pauseMs = 1; ; pauseMs = Math.min(pauseMs + 1, 50)) {
-    const fd = openIfRead(scriptPipe(pipes, role));
+    const fd = openPipe(scriptPipe(pipes, role), constants.O_WRONLY);
     if (fd !== null) {
       const pipe = new Socket({ fd, readable: false });
       pipe.write(script, () => pipe.destroy());
@@ -107,17 +110,28 @@ export async function sendScript(pipes: string, role: PaneRole, script: string, 
   }
 }
 
+/** Needs no process. A pipe with a writer has nothing to read yet; one without is at its end. */
+export function hasLivePane(pipes: string): boolean {
+  return ROLES.some((role) => {
+    const fd = openLifeline(pipes, role);
+    if (fd === null) return false;
+    try {
+      return readSync(fd, Buffer.alloc(1)) > 0;
+    } catch {
+      return true;
+    } finally {
+      closeSync(fd);
+    }
+  });
+}
+
 /** Calls `onGone` whenever one of a thread's panes dies. Costs nothing at rest. Returns the way to stop. */
 export function watchPanes(pipes: string, onGone: () => void): () => void {
   const open = new Set<Socket>();
   let stopped = false;
   const watch = (role: PaneRole) => {
-    let fd: number;
-    try {
-      fd = openSync(lifeline(pipes, role), constants.O_RDONLY | constants.O_NONBLOCK);
-    } catch {
-      return;
-    }
+    const fd = openLifeline(pipes, role);
+    if (fd === null) return;
     const pipe = new Socket({ fd, writable: false }).unref().resume();
     open.add(pipe);
     pipe.on("error", () => {});

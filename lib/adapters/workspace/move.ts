@@ -52,16 +52,25 @@ export async function moveTree(run: Run, from: string, wanted: string): Promise<
   await removeTree(run, from);
 }
 
-/** Moves what `from` holds into `to`, folder by folder. What would overwrite something stays, and is returned. */
-export async function mergeInto(run: Run, from: string, to: string, prefix = ""): Promise<string[]> {
+/** Moves what `from` holds into `to`. What is `held`, or would overwrite something, stays and is returned. */
+export async function mergeInto(
+  run: Run,
+  from: string,
+  to: string,
+  held: string[] = [],
+  prefix = "",
+): Promise<string[]> {
   if (!entryAt(from)) return [];
   const left: string[] = [];
   for (const entry of readdirSync(from, { withFileTypes: true })) {
     const [source, target] = [join(from, entry.name), join(to, entry.name)];
+    const path = prefix + entry.name;
     const existing = entryAt(target);
-    if (existing?.isDirectory() && entry.isDirectory()) {
-      left.push(...(await mergeInto(run, source, target, `${prefix}${entry.name}/`)));
-    } else if (existing || !entryAt(source)) left.push(prefix + entry.name);
+    const isShared = existing ? existing.isDirectory() : held.some((each) => each.startsWith(`${path}/`));
+    if (held.includes(path)) left.push(path);
+    else if (isShared && entry.isDirectory())
+      left.push(...(await mergeInto(run, source, target, held, `${path}/`)));
+    else if (existing || !entryAt(source)) left.push(path);
     else await moveTree(run, source, target);
   }
   if (left.length === 0) rmdirSync(from);

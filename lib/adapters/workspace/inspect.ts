@@ -1,0 +1,55 @@
+import { readdirSync, realpathSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { DirectoryFacts } from "../../model/threads/faults.ts";
+import { storeOf, workspaceNameAt, workspacePaths } from "../jj/workspace-files.ts";
+
+interface Whereabouts {
+  workspace: string;
+  workspaceName: string;
+}
+
+function directoryAt(path: string) {
+  try {
+    const stat = statSync(path);
+    return stat.isDirectory() ? { path: realpathSync(path), inode: stat.ino } : null;
+  } catch {
+    return null;
+  }
+}
+
+export const inodeOf = (path: string) => directoryAt(path)?.inode ?? null;
+
+/** A pointer that leads nowhere counts, as a move breaks it. */
+export function holdsWorkspace(directory: string, root: string, name: string): boolean {
+  return workspaceNameAt(directory) === name && [null, storeOf(root)].includes(storeOf(directory));
+}
+
+export function inspectDirectory(root: string, { workspace, workspaceName }: Whereabouts): DirectoryFacts {
+  const found = directoryAt(workspace);
+  const store = storeOf(root);
+  const recorded = directoryAt((store && workspacePaths(store).get(workspaceName)) || workspace)?.path;
+  const elsewhere = recorded && recorded !== found?.path && holdsWorkspace(recorded, root, workspaceName);
+  return {
+    found: found && {
+      ...found,
+      name: workspaceNameAt(workspace),
+      ofAnotherRepo: ![null, store].includes(storeOf(workspace)),
+    },
+    recordedAt: elsewhere ? recorded : null,
+  };
+}
+
+/** Looks beside where the workspace was, and one level further down. */
+export function findMovedWorkspace(root: string, { workspace, workspaceName }: Whereabouts): string[] {
+  const inside = (folder: string) => {
+    try {
+      const entries = readdirSync(folder, { withFileTypes: true }).filter((entry) => entry.isDirectory());
+      return entries.map(({ name }) => join(folder, name));
+    } catch {
+      return [];
+    }
+  };
+  const near = [...new Set([dirname(workspace), dirname(root), dirname(dirname(workspace))])].flatMap(inside);
+  const candidates = new Set([...near, ...inside(dirname(workspace)).flatMap(inside)]);
+  return [...candidates].filter((path) => path !== workspace && holdsWorkspace(path, root, workspaceName));
+}

@@ -1,0 +1,94 @@
+import { mkdirSync } from "node:fs";
+import {
+  byChange,
+  byCommit,
+  checkOutOnTop,
+  forgetBookmark,
+  registerWorkspace,
+  setBookmark,
+} from "../adapters/jj/workspaces.ts";
+import type { CopyList } from "../adapters/workspace/copy.ts";
+import { headOf, type Revision, revisionOf } from "../model/repo-view.ts";
+import type { Thread } from "../model/thread.ts";
+import type { PaneRole } from "../ports/tmux.ts";
+import { dismantle, forgetThreadWorkspace } from "../services/threads/directory.ts";
+import type { Scope } from "../services/threads/scope.ts";
+import type { Saga } from "./runner.ts";
+import { furnish, listPrivateFiles, type StartUp, startUpSteps } from "./start-up.ts";
+
+export interface CreateState extends StartUp {
+  thread: Thread;
+  base: Revision;
+  adoptsBookmark: boolean;
+  panes: PaneRole[];
+  copies: CopyList;
+}
+
+/** As `Promise.all`, but nothing is still running when it rejects, so an undo can follow. */
+export async function together<const Works extends readonly Promise<unknown>[]>(works: Works) {
+  await Promise.allSettled(works);
+  return Promise.all(works);
+}
+
+function checkOut(scope: Scope, { thread, base, adoptsBookmark }: CreateState): Promise<void> {
+  // A parent's snapshot may have replaced the pinned commit by now, and checking that out would revive it.
+  const start = thread.follows ? byChange(base.change) : byCommit(base.commit);
+  return scope.locked(async () => {
+    const workspace = await registerWorkspace(scope.jj, thread.workspaceName, thread.workspace);
+    await checkOutOnTop(workspace, start);
+    if (!adoptsBookmark) await setBookmark(workspace, thread.bookmark, "@");
+  }, "checkout");
+}
+
+export const createSaga: Saga<Scope, CreateState> = {
+  name: "create",
+  steps: [
+    { name: "record", run: ({ context }, { thread, base }) => context.db.reserveThread(thread, base) },
+    {
+      name: "workspace",
+      progress: "adding the workspace",
+      async run(scope, state) {
+        const env = scope.needEnv();
+        mkdirSync(state.thread.workspace, { recursive: true });
+        const [, { roles, warnings }, copies] = await together([
+          checkOut(scope, state),
+          scope.session.open(env, scope.by.terminal),
+          listPrivateFiles(scope),
+        ]);
+        scope.remarks.warnings.push(...warnings);
+        return { panes: roles, copies };
+      },
+      async undo(scope, { thread, adoptsBookmark }) {
+        await dismantle(scope);
+        // First, so that jj abandons a blank head along with its workspace.
+        if (!adoptsBookmark) await scope.locked(() => forgetBookmark(scope.jj, thread.bookmark));
+        await forgetThreadWorkspace(scope);
+      },
+    },
+    {
+      name: "furnish",
+      progress: "copying private files",
+      async run(scope, { copies, panes }) {
+        await furnish(scope, copies);
+        await scope.session.startSidePanes(panes, scope.needEnv());
+      },
+    },
+    ...startUpSteps<CreateState>(),
+    {
+      name: "activate",
+      async run(scope, { thread, base, adoptsBookmark }) {
+        const view = await scope.view();
+        const marked =
+          view.commits[view.bookmarks.get(thread.bookmark)?.[0] ?? ""] ?? headOf(view, thread.workspaceName);
+        const checkpoint = marked && !adoptsBookmark ? revisionOf(marked) : base;
+        await scope.context.db.activateThread(thread.id, { checkpoint });
+      },
+    },
+  ],
+
+  async failed({ context: { db } }, { thread }, error, undone) {
+    if (!(await db.findThread(thread.id))) return;
+    await db.patchWorkspaceRecord(thread.id, { undone });
+    await db.patchThread(thread.id, { lifecycle: "CreateFailed", error, follows: null });
+  },
+};
