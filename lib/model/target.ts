@@ -16,7 +16,7 @@ export interface Place {
 
 export interface Whereabouts {
   cwd: string;
-  env: { KIKI_THREAD?: string | undefined; TMUX?: string | undefined };
+  env: Partial<Record<"KIKI_THREAD" | "KIKI_SESSION" | "TMUX", string>>;
 }
 
 const MAX_CANDIDATES = 12;
@@ -35,15 +35,15 @@ function placeOfDirectory(directory: Directory, cwd: string): Place | null {
 }
 
 /** `$TMUX` is the server's socket, its pid and the session's number. */
-const isSessionOf = (tmux: string, { session }: Thread) =>
-  tmux.endsWith(`,${session.serverPid},${session.id?.slice(1)}`);
+const isSessionOf = ({ TMUX, KIKI_SESSION }: Whereabouts["env"], { id, session }: Thread) =>
+  TMUX !== undefined && (KIKI_SESSION === id || TMUX.endsWith(`,${session.serverPid},${session.id?.slice(1)}`));
 
 /** Where a caller is: by `KIKI_THREAD`, then the tmux session, then the working directory. */
 export function locate(directory: Directory, { cwd, env }: Whereabouts): Place {
   const own = directory.threads.find(({ id }) => id === env.KIKI_THREAD);
   if (own) return placeOf(directory, own);
   const here = placeOfDirectory(directory, cwd);
-  const inSession = directory.threads.find((thread) => isOpen(thread) && isSessionOf(env.TMUX ?? "", thread));
+  const inSession = directory.threads.find((thread) => isOpen(thread) && isSessionOf(env, thread));
   if (inSession && !here?.thread && (!here || here.repo?.id === inSession.repoId)) return placeOf(directory, inSession);
   return { repo: here?.repo ?? null, thread: here?.thread ?? null };
 }

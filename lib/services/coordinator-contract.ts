@@ -24,4 +24,6 @@ export interface CoordinatorApi {
   environment(key?: string): Environment | null;
   rememberEnvironment(key: string, env: Environment | null): void;
   supplyEnvironment(env: Environment): void;
+  /** Grants no more locks, and waits a few seconds for those who are writing. */
+  quiesce(): Promise<void>;
 }

@@ -46,6 +46,6 @@ export interface World {
   ): () => void;
   /** Writes to the daemon's log. Never pass a prompt or an environment. */
   log(message: string, error?: unknown): void;
-  /** Ends this actor once its open calls are answered. The next call to it starts it again. */
-  retire(): void;
+  /** Ends this actor once its open calls are answered, unless `wanted` is false by then. A call starts it again. */
+  retire(wanted?: () => boolean): void;
 }
