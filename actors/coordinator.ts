@@ -1,6 +1,5 @@
 import { isOpen } from "../lib/model/thread.ts";
 import { adminHandlers } from "../lib/services/admin/handlers.ts";
-import { agentHandlers } from "../lib/services/agent/handlers.ts";
 import { cascadeHandlers } from "../lib/services/cascade/handlers.ts";
 import { coordinator } from "../lib/services/coordinator.ts";
 import { wakeDelivery } from "../lib/services/deliver/wake.ts";
@@ -34,6 +33,6 @@ runActor((world, link) => {
 
   return {
     api: coordinator(world),
-    handlers: { ...adminHandlers, ...threadsHandlers, ...cascadeHandlers, ...agentHandlers, ...transcriptHandlers },
+    handlers: { ...adminHandlers, ...threadsHandlers, ...cascadeHandlers, ...transcriptHandlers },
   };
 });

@@ -8,8 +8,8 @@ export interface WireEvents {
   notification: Notification;
   "repos.changed": Record<string, never>;
   "approvals.changed": { repoId: string | null };
-  /** A thread's files were brought up to the commit `to`. */
-  "cascade.materialized": { repoId: string; threadId: string; to: string };
+  /** A thread's files were brought up to the commit `to`. One change to a stack has one `cause`. */
+  "cascade.materialized": { repoId: string; threadId: string; to: string; cause: string };
   "transcript.changed": { repoId: string; threadId: string };
   "delivery.changed": { repoId: string; deliveryId: string };
 }

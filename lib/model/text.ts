@@ -17,3 +17,8 @@ export function counted(count: number, noun: string, plural = `${noun}s`): strin
 export function shortId(id: string): string {
   return id.slice(0, 8);
 }
+
+/** One word for a POSIX shell. */
+export function shellQuote(word: string): string {
+  return /^[\w@%+:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}

@@ -32,6 +32,8 @@ export class JjError extends KikiError {
 export interface JjOptions {
   /** The caller's, for a command that reaches the network or signs. Default: the daemon's. */
   env?: Environment;
+  /** What a relative remote URL is taken from. */
+  cwd?: string;
   input?: string;
   timeoutMs?: number;
 }
@@ -59,7 +61,7 @@ function output({ code, stdout, stderr, timedOut }: RunResult): string {
 export function jjIn(run: Run, directory: string, purpose: string): Jj {
   const tag = `--config=operation.hostname=${JSON.stringify(OWN_OPERATION + purpose)}`;
   const invoke = async (flags: string[], args: string[], options?: JjOptions) =>
-    output(await run("jj", ["-R", directory, ...GLOBAL_FLAGS, ...flags, ...args], { ...options, cwd: "/" }));
+    output(await run("jj", ["-R", directory, ...GLOBAL_FLAGS, ...flags, ...args], { cwd: "/", ...options }));
   return {
     run,
     directory,

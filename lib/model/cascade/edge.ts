@@ -10,6 +10,7 @@ export interface Follows {
 
 /** A request to put a thread's own commits on an exact commit, at its next boundary. It is cleared when done. */
 export interface Move {
+  /** With a live `followsAfter`, that parent's work tip at the time of the move is used instead. */
   onto: string;
   /** Changes that stay behind, with their ancestors. The trunk's commits always do. */
   leaving: string[];

@@ -42,10 +42,14 @@ export interface Report {
 export interface Intent {
   id: string;
   threadId: string;
-  kind: "NativeRewrite" | "ParentAdvance" | "TopologyDiverged";
+  kind: "NativeRewrite" | "ParentAdvance" | "TopologyDiverged" | "EditsDisplaced";
   state: IntentState;
   from: string;
   to: string;
+  /** The thread's head when this was last observed. */
+  head: string;
+  /** The jj operation at which it was first seen. */
+  operation: string;
   /** The files on disk are behind the thread's head, so jj refuses to run there. */
   stale: boolean;
   /** The conflicted parent that it waits for, by name. */

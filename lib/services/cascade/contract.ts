@@ -21,6 +21,8 @@ export interface Recorded {
 export interface CascadeSteps {
   /** Snapshots the thread's edits, in a stale workspace too, and moves no file. `seal` then seals the head. */
   recordEdits(options?: { seal?: boolean }): Promise<Recorded>;
+  /** Seals the head as it was last recorded, so that edits still on disk go into the new one. */
+  sealHead(): Promise<void>;
   /** What `kk sync` does for a user: waits for a boundary, and applies what is pending. */
   sync(): Promise<SyncResult>;
   cascadeRepairs(): Promise<RepairPlan[]>;

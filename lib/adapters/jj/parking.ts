@@ -1,0 +1,48 @@
+import { SCRATCH_BASE, SCRATCH_EDITS, SCRATCH_GRAFT } from "../../model/cascade/scratch.ts";
+import { ROOT_COMMIT } from "../../model/repo-view.ts";
+import { type Jj, quoted } from "./runner.ts";
+
+// jj will only snapshot a workspace whose head has the tree that it last wrote there. So a stale workspace is
+// parked on two scratch commits above its head: BASE holds that tree, and EDITS takes the snapshot.
+//
+//   head ── BASE ── EDITS (@)
+//
+// Dropping BASE merges the edits into the head's files, and folding EDITS into the head ends the parking.
+
+const described = (subject: string, among: string) => `(${among}) & subject(exact:${quoted(subject)})`;
+
+/** `base` is `disk`, unless the head lacks some of `disk`'s work; then that work counts among the edits. */
+export async function park(jj: Jj, disk: string, base: string): Promise<void> {
+  // Not checked out until it is filled: a snapshot must never land in BASE.
+  await jj.write(["new", "--no-edit", "@", "-m", SCRATCH_BASE]);
+  await jj.write(["restore", "--from", base, "--into", described(SCRATCH_BASE, "@+")]);
+  await jj.write(["new", described(SCRATCH_BASE, "@+"), "-m", SCRATCH_EDITS]);
+  if (base !== disk) await jj.write(["restore", "--from", disk, "--into", "@"]);
+}
+
+const PARKED_BASE = described(SCRATCH_BASE, "@-");
+
+/** Snapshots, merges, and writes just the files that differ. */
+export const dropBaseAndMoveFiles = (jj: Jj) => jj.withFiles(["abandon", PARKED_BASE]);
+
+export const dropBase = (jj: Jj, base = PARKED_BASE) => jj.write(["abandon", base]);
+
+/** `edits` is a revset; `isHead` says that the workspace is on it. */
+export async function foldEdits(jj: Jj, edits = described(SCRATCH_EDITS, "@+"), isHead = true): Promise<void> {
+  if (isHead) await jj.write(["edit", "@-"]);
+  await jj.write(["squash", "--from", edits, "--into", `(${edits})-`, "--use-destination-message"]);
+}
+
+/** Applies the difference between two commits' trees to `into`, merging. */
+export async function graft(jj: Jj, from: string, to: string, into: string): Promise<void> {
+  const lower = described(SCRATCH_GRAFT, `${ROOT_COMMIT}+`);
+  const upper = described(SCRATCH_GRAFT, `${ROOT_COMMIT}++`);
+  const clear = () => jj.write(["abandon", `(${lower}) | (${upper})`]);
+  await clear();
+  await jj.write(["new", "--no-edit", ROOT_COMMIT, "-m", SCRATCH_GRAFT]);
+  await jj.write(["restore", "--from", from, "--into", lower]);
+  await jj.write(["new", "--no-edit", lower, "-m", SCRATCH_GRAFT]);
+  await jj.write(["restore", "--from", to, "--into", upper]);
+  await jj.write(["squash", "--from", upper, "--into", into, "--use-destination-message"]);
+  await clear();
+}

@@ -1,0 +1,77 @@
+import { mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { repoPaths } from "../../model/home.ts";
+import type { Repo } from "../../model/repo.ts";
+import type { Run } from "../../ports/run.ts";
+import { type Jj, jjIn } from "./runner.ts";
+
+// What kiki reads of jj's own files, where a command would cost too much. Contract tests pin each.
+
+/** In an added workspace, `.jj/repo` is a file that holds the path. */
+export function repoDirectory(workspace: string): string {
+  const entry = join(workspace, ".jj", "repo");
+  return statSync(entry).isDirectory() ? entry : resolve(workspace, ".jj", readFileSync(entry, "utf8"));
+}
+
+export function gitDirectory(workspace: string): string {
+  const store = join(repoDirectory(workspace), "store");
+  return resolve(store, readFileSync(join(store, "git_target"), "utf8"));
+}
+
+export const opHeadsDirectory = (workspace: string) => join(repoDirectory(workspace), "op_heads", "heads");
+
+export function opHeads(workspace: string): string[] {
+  return readdirSync(opHeadsDirectory(workspace)).filter((name) => /^[0-9a-f]{128}$/.test(name));
+}
+
+/** Whether the repo has had no operation since this one. False if it cannot be read. */
+export function isAtOperation(workspace: string, operation: string | undefined): boolean {
+  try {
+    return opHeads(workspace).join() === operation;
+  } catch {
+    return false;
+  }
+}
+
+const stateFile = (workspace: string, name: string) => join(workspace, ".jj", "working_copy", name);
+const modifiedMs = (file: string) => statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+
+/** The operation at which jj last matched the workspace's files to its head. Null if there is no workspace. */
+export function checkoutOperation(workspace: string): string | null {
+  try {
+    // A protobuf message that opens with the id: a tag, a length, 64 bytes.
+    return readFileSync(stateFile(workspace, "checkout")).toString("hex", 2, 66);
+  } catch {
+    return null;
+  }
+}
+
+/** When jj last noted the state of the workspace's files. */
+export const lastScanMs = (workspace: string) => modifiedMs(stateFile(workspace, "tree_state"));
+
+/** When the jj that is now reading or writing the workspace's files began, or 0. */
+export const lockedSinceMs = (workspace: string) => modifiedMs(stateFile(workspace, "working_copy.lock"));
+
+const desks = new Map<string, string>();
+
+/**
+ * jj for commands about the whole repo, never `withFiles`. Run in a main checkout that git shares, any write
+ * would reset git's index, so these run in a folder of kiki's that only points at the repo.
+ */
+export function repoJj({ run, home }: { run: Run; home: string }, repo: Repo, purpose: string): Jj {
+  const desk = join(repoPaths(home, repo.id).directory, "desk");
+  if (desks.get(desk) !== repo.root) {
+    const target = repoDirectory(repo.root);
+    const pointer = join(desk, ".jj", "repo");
+    mkdirSync(join(desk, ".jj"), { recursive: true, mode: 0o700 });
+    try {
+      symlinkSync(join(repo.root, ".jj", "working_copy"), join(desk, ".jj", "working_copy"));
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
+    }
+    // Not truncated: another actor's jj may be reading the same text.
+    writeFileSync(pointer, target, { flag: statSync(pointer, { throwIfNoEntry: false }) ? "r+" : "w" });
+    desks.set(desk, repo.root);
+  }
+  return jjIn(run, desk, purpose);
+}

@@ -1,0 +1,67 @@
+import type { FileChange } from "../../model/cascade/classify.ts";
+import { KikiError } from "../../model/errors.ts";
+import { firstLine } from "../../model/text.ts";
+import { gitDirectory } from "./repo-files.ts";
+import { type Jj, jsonLines } from "./runner.ts";
+
+// git reads jj's trees several times faster, and many at once. Only jj can read a tree with conflicts,
+// which git sees as folders with this prefix.
+const CONFLICT_FOLDER = ".jjconflict-";
+
+export async function git(jj: Jj, args: string[], options: { input?: string; cwd?: string } = {}): Promise<string> {
+  const { code, stdout, stderr } = await jj.run("git", [`--git-dir=${gitDirectory(jj.directory)}`, ...args], { cwd: "/", ...options });
+  // check-ignore exits 1 when nothing matches.
+  if (code > 1) throw new KikiError("failed", `git: ${firstLine(stderr)}`, "run `kk doctor`");
+  return stdout;
+}
+
+export const nulSeparated = (text: string) => text.split("\0").slice(0, -1);
+
+const isRoot = (commit: string) => /^0+$/.test(commit);
+
+async function diffByJj(jj: Jj, operation: string, from: string, to: string): Promise<FileChange[]> {
+  const kinds = 'if(self.source().file_type(), if(self.target().file_type(), "M", "D"), "A")';
+  const template = `"[" ++ json(self.source().path()) ++ "," ++ json(self.path()) ++ "," ++ json(${kinds}) ++ "," ++ json(self.status()) ++ "]\\n"`;
+  const text = await jj.read(operation, ["diff", "--from", from, "--to", to, "-T", template]);
+  return jsonLines<[string, string, FileChange["kind"], string]>(text).flatMap(([source, path, kind, status]): FileChange[] => {
+    if (source === path) return [{ path, kind }];
+    return [{ path, kind: "A" }, ...(status === "renamed" ? [{ path: source, kind: "D" } as const] : [])];
+  });
+}
+
+/** What differs between each pair of commits, in order. */
+export async function diffTrees(jj: Jj, operation: string, pairs: [from: string, to: string][]): Promise<FileChange[][]> {
+  const forGit = pairs.filter((pair) => !pair.some(isRoot));
+  const input = forGit.map(([from, to]) => `${to} ${from}\n`).join("");
+  const flags = ["--stdin", "--always", "-r", "-z", "--name-status", "--no-renames", "--ignore-submodules"];
+  const words = input ? nulSeparated(await git(jj, ["diff-tree", ...flags], { input })) : [];
+  const byGit: FileChange[][] = [];
+  for (let at = 0; at < words.length; at++) {
+    const word = words[at] ?? "";
+    // A commit id opens each pair's changes; a change is a letter, then its path.
+    if (word.length > 1) byGit.push([]);
+    else byGit.at(-1)?.push({ kind: word === "A" || word === "D" ? word : "M", path: words[++at] ?? "" });
+  }
+  return Promise.all(
+    pairs.map((pair) => {
+      const changes = byGit[forGit.indexOf(pair)];
+      return changes && !changes.some(({ path }) => path.startsWith(CONFLICT_FOLDER)) ? changes : diffByJj(jj, operation, ...pair);
+    }),
+  );
+}
+
+export async function diffTree(jj: Jj, operation: string, from: string, to: string): Promise<FileChange[]> {
+  return from === to ? [] : ((await diffTrees(jj, operation, [[from, to]]))[0] ?? []);
+}
+
+/** The paths in which `to`'s own change differs from `from`'s, whatever lies under each. */
+export async function interdiff(jj: Jj, operation: string, from: string, to: string): Promise<string[]> {
+  const text = await jj.read(operation, ["interdiff", "--name-only", "--from", from, "--to", to], { cwd: jj.directory });
+  return text.split("\n").filter(Boolean);
+}
+
+export async function treePaths(jj: Jj, operation: string, commit: string): Promise<string[]> {
+  const paths = nulSeparated(await git(jj, ["ls-tree", "-r", "-z", "--name-only", "--full-tree", commit]));
+  if (!paths.some((path) => path.startsWith(CONFLICT_FOLDER))) return paths;
+  return jsonLines(await jj.read(operation, ["file", "list", "-r", commit, "-T", 'json(self.path()) ++ "\\n"']));
+}

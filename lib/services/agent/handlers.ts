@@ -1,3 +1,0 @@
-import type { AnyHandlers } from "../handler.ts";
-
-export const agentHandlers: AnyHandlers = {};

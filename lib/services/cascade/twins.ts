@@ -1,0 +1,105 @@
+import { absorbTwin, byChange, copyTree, describe, readDescription, rebase, setBookmark } from "../../adapters/jj/rewrites.ts";
+import { graft } from "../../adapters/jj/parking.ts";
+import { repoJj } from "../../adapters/jj/repo-files.ts";
+import type { Jj } from "../../adapters/jj/runner.ts";
+import { diffTree, interdiff } from "../../adapters/jj/trees.ts";
+import { type RefCommit, readCommits, readEvolution } from "../../adapters/jj/view.ts";
+import { KikiError } from "../../model/errors.ts";
+import type { Repo } from "../../model/repo.ts";
+import { shortId } from "../../model/text.ts";
+import type { World } from "../world.ts";
+
+const STEPS_PER_TWIN = 8;
+/** Under the write lock nothing of kiki's is parked, so reading at the present operation is safe. */
+const NOW = "@";
+
+interface Pair {
+  kept: RefCommit;
+  twin: RefCommit;
+  others: string[];
+  /** The newest version that both grew from. */
+  shared: string;
+}
+
+const cannot = (change: string, why: string) =>
+  new KikiError("needs-person", `the twins of change ${shortId(change)} ${why}`, "run `jj abandon` on the one that you do not want");
+
+/** The lowest divergent change first, since converging it rebases the rest. */
+async function nextPair(jj: Jj, commits: RefCommit[]): Promise<Pair | null> {
+  const twinsOf = ({ change }: RefCommit) => commits.filter((commit) => commit.change === change);
+  const lowest = commits.findLast((commit) => twinsOf(commit).length > 1);
+  if (!lowest) return null;
+  const [kept, twin, ...others] = twinsOf(lowest).sort((a, b) => b.workspaces.length - a.workspaces.length);
+  if (!kept || !twin) return null;
+  if (twin.workspaces.length > 0) throw cannot(kept.change, "are the heads of two workspaces");
+  const [ofKept, ofTwin] = await Promise.all([kept, twin].map(({ commit }) => readEvolution(jj, NOW, [commit])));
+  const shared = ofKept?.find(({ commit }) => ofTwin?.some((version) => version.commit === commit));
+  if (!shared) throw cannot(kept.change, "have no version in common");
+  return { kept, twin, others: others.map(({ commit }) => commit), shared: shared.commit };
+}
+
+async function agreeOnParents(jj: Jj, { kept, twin, shared }: Pair): Promise<boolean> {
+  if (kept.parents.join() === twin.parents.join()) return false;
+  const parentChanges = async (commit: string) => (await readCommits(jj, NOW, `${commit}-`)).map(({ change }) => change).join();
+  const keptStayed = (await parentChanges(kept.commit)) === (await parentChanges(shared));
+  const [mover, leader] = keptStayed ? [kept, twin] : [twin, kept];
+  await rebase(jj, mover.commit, leader.parents);
+  return true;
+}
+
+async function agreeOnDescription(jj: Jj, { kept, twin, shared }: Pair): Promise<boolean> {
+  const [ours = "", theirs = "", before] = await Promise.all([kept.commit, twin.commit, shared].map((id) => readDescription(jj, NOW, id)));
+  if (theirs === before || (theirs === ours || (theirs !== "" && ours !== before && ours.includes(theirs)))) return false;
+  if (theirs === "" && ours !== before) return false;
+  await describe(jj, kept.commit, ours === before ? theirs : `${ours}\n${theirs}`);
+  return true;
+}
+
+async function agreeOnFiles(jj: Jj, { kept, twin, others, shared }: Pair): Promise<boolean> {
+  if ((await diffTree(jj, NOW, kept.commit, twin.commit)).length === 0) return false;
+  const edited = async ({ commit }: RefCommit) => (await interdiff(jj, NOW, shared, commit)).length > 0;
+  const [keptEdited, twinEdited] = await Promise.all([edited(kept), edited(twin)]);
+  if (twinEdited && !keptEdited) {
+    await copyTree(jj, twin.commit, kept.commit);
+    return true;
+  }
+  if (twinEdited) await graft(jj, shared, twin.commit, kept.commit);
+  await copyTree(jj, `${byChange(kept.change)} ~ (${[twin.commit, ...others].join("|")})`, twin.commit);
+  return true;
+}
+
+async function absorb(jj: Jj, { kept, twin, others }: Pair): Promise<void> {
+  await rebase(jj, `${twin.commit}+`, [kept.commit]);
+  for (const name of twin.bookmarks) await setBookmark(jj, name, kept.commit);
+  await absorbTwin(jj, kept.change, twin.commit, kept.commit, others);
+}
+
+/**
+ * Merges the twins of these changes, and of their descendants, into one commit each. No workspace's files are
+ * touched. Each step leaves both twins whole, so an interrupted run can begin again. Needs the write lock.
+ */
+export async function converge(world: World, repo: Repo, changes: string[]): Promise<void> {
+  const jj = repoJj(world, repo, "converge");
+  const divergent = () => readCommits(jj, NOW, `(${[...new Set(changes)].map(byChange).join("|")}):: & divergent()`);
+  let commits = await divergent();
+  for (let steps = commits.length * STEPS_PER_TWIN; steps > 0; steps--) {
+    const pair = await nextPair(jj, commits);
+    if (!pair) return;
+    const changed = (await agreeOnParents(jj, pair)) || (await agreeOnDescription(jj, pair)) || (await agreeOnFiles(jj, pair));
+    if (!changed) await absorb(jj, pair);
+    commits = await divergent();
+  }
+  if (commits[0]) throw cannot(commits[0].change, "keep changing");
+}
+
+/** For twins that a race left. If they cannot be converged they become a person's to decide. */
+export async function convergeRaced(world: World, repo: Repo, changes: string[]): Promise<void> {
+  try {
+    await converge(world, repo, changes);
+  } catch (error) {
+    if (!(error instanceof KikiError)) throw error;
+    world.log("twins were left for a person", error);
+    await world.watcher.sighting(repo.id);
+    await world.watcher.forgetRace(repo.id);
+  }
+}
