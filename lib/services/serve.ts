@@ -1,6 +1,7 @@
 import type { Outcome } from "../../wire/protocol.ts";
 import type { Approval, Plan } from "../model/approval.ts";
 import { KikiError } from "../model/errors.ts";
+import type { Place } from "../model/target.ts";
 import { type ApprovalRequest, approvalStore, digestOf, requestApproval } from "./approvals.ts";
 import type { AnyHandlers, Call, PlannedHandler } from "./handler.ts";
 import type { World } from "./world.ts";
@@ -8,7 +9,7 @@ import type { World } from "./world.ts";
 type AnyPlanned = Partial<PlannedHandler<never, unknown>> & Pick<PlannedHandler<never, unknown>, "run">;
 
 /** A checked request, as the gateway hands it to the actor that serves its method. */
-export interface Errand extends Pick<Call, "args" | "repo" | "thread" | "caller" | "env" | "cwd" | "pid"> {
+export interface Errand extends Place, Pick<Call, "args" | "caller" | "env" | "cwd" | "pid"> {
   callId: string;
   method: string;
   requestedBy: string;
