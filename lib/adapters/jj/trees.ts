@@ -21,7 +21,7 @@ const isRoot = (commit: string) => /^0+$/.test(commit);
 
 async function diffByJj(jj: Jj, operation: string, from: string, to: string): Promise<FileChange[]> {
   const kinds = 'if(self.source().file_type(), if(self.target().file_type(), "M", "D"), "A")';
-  const template = `"[" ++ json(self.source().path()) ++ "," ++ json(self.path()) ++ "," ++ json(${kinds}) ++ "," ++ json(self.status()) ++ "]\\n"`;
+  const template = `"[" ++ json(self.source().path()) ++ "," ++ json(self.path()) ++ "," ++ json(stringify(${kinds})) ++ "," ++ json(self.status()) ++ "]\\n"`;
   const text = await jj.read(operation, ["diff", "--from", from, "--to", to, "-T", template]);
   return jsonLines<[string, string, FileChange["kind"], string]>(text).flatMap(([source, path, kind, status]): FileChange[] => {
     if (source === path) return [{ path, kind }];

@@ -21,14 +21,14 @@ const COMMIT_FIELDS = [
   jsonList("self.parents()", "x.commit_id()"),
   "json(self.description().first_line())",
   // Emptiness costs a look at the tree, so it is asked only of the undescribed.
-  'json(if(self.description(), "", if(self.empty(), "blank")))',
+  'if(self.description(), "false", json(self.empty()))',
   "json(self.conflict())",
   "json(self.divergent())",
   jsonList("self.working_copies()", "x.name()"),
   jsonList("self.local_bookmarks()", "x.name()"),
 ];
 
-type Row = [string, string, string[], string, string, boolean, boolean, string[], string[], ...boolean[]];
+type Row = [string, string, string[], string, boolean, boolean, boolean, string[], string[], ...boolean[]];
 
 export interface RefCommit extends Commit {
   workspaces: string[];
@@ -37,7 +37,7 @@ export interface RefCommit extends Commit {
 
 function commitOf(row: Row): RefCommit {
   const [commit, change, parents, subject, blank, conflict, divergent, workspaces, bookmarks, onTrunk] = row;
-  return { commit, change, parents, subject, blank: blank !== "", conflict, divergent, onTrunk: !!onTrunk, workspaces, bookmarks };
+  return { commit, change, parents, subject, blank, conflict, divergent, onTrunk: !!onTrunk, workspaces, bookmarks };
 }
 
 async function logRows(jj: Jj, operation: string, revset: string, more: string[] = []): Promise<Row[]> {
