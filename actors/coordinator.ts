@@ -12,7 +12,8 @@ import { runActor } from "./bus/actor.ts";
 const REWAKE_DELAY_MS = 1000;
 
 runActor((world, link) => {
-  const wake = (address: string) => link.call(address, "wake", []).catch((error) => world.log(`waking ${address}`, error));
+  const wake = (address: string) =>
+    link.call(address, "wake", []).catch((error) => world.log(`waking ${address}`, error));
 
   /** One at a time, so that a hundred starting workers do not crowd out the first requests. */
   async function wakeRepo(repoId: string): Promise<void> {
@@ -25,7 +26,12 @@ runActor((world, link) => {
   void world.userDb.repos().then((repos) => repos.map(({ id }) => wakeRepo(id)));
   world.on("actor.stopped", async ({ actor }) => {
     const key = threadOfAddress(actor);
-    const thread = key && (await world.repoDb(key.repoId).findThread(key.id).catch(() => null));
+    const thread =
+      key &&
+      (await world
+        .repoDb(key.repoId)
+        .findThread(key.id)
+        .catch(() => null));
     if (thread && isOpen(thread)) setTimeout(() => wake(actor), REWAKE_DELAY_MS);
   });
   wakeForge(world);

@@ -13,16 +13,24 @@ export function runJob({ name, args }: { name: string; args: unknown[] }): unkno
 if (!isMainThread && !workerData) {
   runActor(async (world) => {
     const { Piscina } = await import("piscina");
-    const pool = new Piscina({ filename: __filename, name: "runJob", workerData: "job", minThreads: 0, idleTimeout: IDLE_MS });
+    const pool = new Piscina({
+      filename: __filename,
+      name: "runJob",
+      workerData: "job",
+      minThreads: 0,
+      idleTimeout: IDLE_MS,
+    });
     let lastJobAt = 0;
-    const runInPool = (name: string) => async (...args: unknown[]) => {
-      try {
-        return await pool.run({ name, args });
-      } finally {
-        lastJobAt = Date.now();
-        setTimeout(() => world.retire(() => Date.now() - lastJobAt >= IDLE_MS), IDLE_MS + 100);
-      }
-    };
+    const runInPool =
+      (name: string) =>
+      async (...args: unknown[]) => {
+        try {
+          return await pool.run({ name, args });
+        } finally {
+          lastJobAt = Date.now();
+          setTimeout(() => world.retire(() => Date.now() - lastJobAt >= IDLE_MS), IDLE_MS + 100);
+        }
+      };
     return { api: Object.fromEntries(Object.keys(JOBS).map((name) => [name, runInPool(name)])) };
   });
 }

@@ -65,7 +65,8 @@ async function start(): Promise<void> {
   // Nobody can reach a daemon whose home was deleted.
   setInterval(() => existsSync(paths.lock) || void stop(), SAFETY_CHECK_MS);
 
-  for (const actor of ["store", "gateway", "coordinator", "projection", "watcher", "cascade"]) bus.start(actor);
+  for (const actor of ["store", "gateway", "coordinator", "projection", "watcher", "cascade"])
+    bus.start(actor);
   await Promise.all([bus.call("store", "directory"), bus.call("gateway", "wake")]);
   bus.keepSpare();
   await report();

@@ -23,7 +23,8 @@ const port = parentPort as MessagePort;
 const post = (message: FromActor) => port.postMessage(message);
 
 function log(message: string, error?: unknown): void {
-  const detail = error instanceof Error && !(error instanceof KikiError) ? error.stack : errorData(error).message;
+  const detail =
+    error instanceof Error && !(error instanceof KikiError) ? error.stack : errorData(error).message;
   post({ kind: "log", text: error === undefined ? message : `${message}: ${detail}` });
 }
 
@@ -52,7 +53,9 @@ function become(address: string, home: string, setup: Setup): (message: ToActor)
       new Promise((resolve, reject) => {
         const id = ++lastCallId;
         post({ kind: "call", id, to, method, body: pack(args) });
-        awaited.set(id, (reply) => ("error" in reply ? reject(KikiError.from(reply.error)) : resolve(unpack(reply.body))));
+        awaited.set(id, (reply) =>
+          "error" in reply ? reject(KikiError.from(reply.error)) : resolve(unpack(reply.body)),
+        );
       }),
     emit(name, payload) {
       const { threadId } = payload as { threadId?: string | null };

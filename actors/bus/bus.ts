@@ -20,7 +20,9 @@ interface Running {
 
 function startWorker(kind: string): Worker {
   // A small young generation keeps an idle worker small.
-  return new Worker(join(__dirname, `actor-${kind}.cjs`), { resourceLimits: { maxYoungGenerationSizeMb: 2 } });
+  return new Worker(join(__dirname, `actor-${kind}.cjs`), {
+    resourceLimits: { maxYoungGenerationSizeMb: 2 },
+  });
 }
 
 /** Carries calls and events between workers, starts each at its first call, and restarts one that dies. */
@@ -97,7 +99,9 @@ export class Bus {
     if (this.running.get(address) !== actor) return;
     switch (message.kind) {
       case "call":
-        this.forward(message.to, message.method, message.body, (reply) => post(actor, { ...reply, id: message.id }));
+        this.forward(message.to, message.method, message.body, (reply) =>
+          post(actor, { ...reply, id: message.id }),
+        );
         break;
       case "reply":
         actor.answers.get(message.id)?.(message);

@@ -24,7 +24,12 @@ import { confirmable, gatewayHandlers } from "./handlers.ts";
 const MAX_OPEN_CALLS = 512;
 const MAX_SUMMARY_LENGTH = 200;
 
-const envelope = v.object({ id: v.number(), method: v.string(), args: v.optional(v.unknown()), context: v.optional(v.unknown()) });
+const envelope = v.object({
+  id: v.number(),
+  method: v.string(),
+  args: v.optional(v.unknown()),
+  context: v.optional(v.unknown()),
+});
 const requestContext = v.object({
   credential: v.string(),
   cwd: v.string(),
@@ -41,15 +46,24 @@ interface Passage {
   repoId: string | null;
 }
 
-function checked<Schema extends v.GenericSchema>(schema: Schema, input: unknown, what: string): v.InferOutput<Schema> {
+function checked<Schema extends v.GenericSchema>(
+  schema: Schema,
+  input: unknown,
+  what: string,
+): v.InferOutput<Schema> {
   const parsed = v.safeParse(schema, input);
   if (parsed.success) return parsed.output;
   const [issue] = parsed.issues;
-  throw new KikiError("usage", plainText(`bad ${v.getDotPath(issue) ?? what}: ${issue.message}`), "run `kk --help`");
+  throw new KikiError(
+    "usage",
+    plainText(`bad ${v.getDotPath(issue) ?? what}: ${issue.message}`),
+    "run `kk --help`",
+  );
 }
 
 function methodNamed(name: string): Method {
-  if (!Object.hasOwn(METHODS, name)) throw new KikiError("usage", "the daemon has no such method", "run `kk daemon restart`");
+  if (!Object.hasOwn(METHODS, name))
+    throw new KikiError("usage", "the daemon has no such method", "run `kk daemon restart`");
   return METHODS[name as keyof typeof METHODS] as Method;
 }
 
@@ -102,7 +116,8 @@ export class Dispatcher {
     });
     if ("result" in outcome) row.outcome = "ok";
     if ("error" in outcome && outcome.error.kind === "refused") row.outcome = "refused";
-    if ("approval" in outcome) Object.assign(row, { outcome: "awaiting-approval", approvalId: outcome.approval.id });
+    if ("approval" in outcome)
+      Object.assign(row, { outcome: "awaiting-approval", approvalId: outcome.approval.id });
     const stops = this.stopWanted;
     this.stopWanted = false;
     await this.audit(passage);
@@ -113,11 +128,16 @@ export class Dispatcher {
     if (stops) await this.link.call(DAEMON, "stop", []);
   }
 
-  private async admit(passage: Passage, request: v.InferOutput<typeof envelope>): Promise<Outcome | { otherBuild: true }> {
+  private async admit(
+    passage: Passage,
+    request: v.InferOutput<typeof envelope>,
+  ): Promise<Outcome | { otherBuild: true }> {
     const context = checked(requestContext, request.context, "context");
     const caller = identify(this.world.home, context.credential);
     if (!caller) {
-      const hint = context.env.KIKI_THREAD ? "KIKI_THREAD names no open thread: unset it" : "run `kk daemon restart`";
+      const hint = context.env.KIKI_THREAD
+        ? "KIKI_THREAD names no open thread: unset it"
+        : "run `kk daemon restart`";
       throw new KikiError("refused", "the daemon does not know this caller's credential", hint);
     }
     passage.row.caller = callerName(caller);
@@ -132,7 +152,11 @@ export class Dispatcher {
     const verdict = enforce(method, caller, target, here);
     if (verdict === "refused") {
       const hint = caller.kind === "agent" ? "ask the user to do it" : "run `kk --help`";
-      throw new KikiError("refused", `${caller.kind === "agent" ? "an agent" : "the user"} may not call ${request.method}`, hint);
+      throw new KikiError(
+        "refused",
+        `${caller.kind === "agent" ? "an agent" : "the user"} may not call ${request.method}`,
+        hint,
+      );
     }
     passage.row.outcome = "error";
     const errand = {
@@ -150,14 +174,23 @@ export class Dispatcher {
     return this.route(method, errand);
   }
 
-  private async findTarget(passage: Passage, method: Method, args: unknown, caller: Caller, context: Request["context"]) {
+  private async findTarget(
+    passage: Passage,
+    method: Method,
+    args: unknown,
+    caller: Caller,
+    context: Request["context"],
+  ) {
     const directory = await this.currentDirectory();
     // An agent is where its credential says, whatever its environment claims.
     const env = { ...context.env, KIKI_THREAD: caller.kind === "agent" ? caller.threadId : "" };
     const here = locate(directory, { cwd: context.cwd, env });
     if (method.target !== "none") passage.repoId = here.repo?.id ?? null;
     try {
-      return { here, target: resolveTarget(directory, method.target, (args as { thread?: string }).thread, here) };
+      return {
+        here,
+        target: resolveTarget(directory, method.target, (args as { thread?: string }).thread, here),
+      };
     } catch (error) {
       const damage = directory.damage.get(here.repo?.id ?? "");
       throw damage ? KikiError.from(damage) : error;
@@ -171,16 +204,25 @@ export class Dispatcher {
       Object.assign(passage.row, { approvalId: id, threadId: approval.threadId, summary: approval.method });
       passage.repoId = approval.repoId;
     };
-    if (this.confirming.has(id)) throw new KikiError("refused", `plan ${plainText(id)} is being carried out`, "run `kk ls`");
+    if (this.confirming.has(id))
+      throw new KikiError("refused", `plan ${plainText(id)} is being carried out`, "run `kk ls`");
     this.confirming.add(id);
     try {
       const approval = await confirmable(this.world, directory, { id, digest, pid: errand.pid }, found);
       const thread = directory.threads.find((each) => each.id === approval.threadId);
-      if (approval.threadId && !thread) throw new KikiError("refused", "that plan's thread no longer exists", "run `kk ls`");
+      if (approval.threadId && !thread)
+        throw new KikiError("refused", "that plan's thread no longer exists", "run `kk ls`");
       const repo = directory.repos.find((each) => each.id === approval.repoId) ?? null;
       const target = thread ? placeOf(directory, thread) : { repo, thread: null };
       const { method, args, requestedBy } = approval;
-      return await this.route(methodNamed(method), { ...errand, ...target, method, args, requestedBy, approval });
+      return await this.route(methodNamed(method), {
+        ...errand,
+        ...target,
+        method,
+        args,
+        requestedBy,
+        approval,
+      });
     } finally {
       this.confirming.delete(id);
     }
@@ -188,9 +230,13 @@ export class Dispatcher {
 
   private async route(method: Method, asked: Omit<Errand, "plainPlan">): Promise<Outcome> {
     const mayAsk = asked.needsApproval === "yes" || asked.approval !== null;
-    const errand = { ...asked, plainPlan: mayAsk ? plainPlan(method, asked, await this.currentDirectory()) : null };
+    const errand = {
+      ...asked,
+      plainPlan: mayAsk ? plainPlan(method, asked, await this.currentDirectory()) : null,
+    };
     if (method.server === "gateway") return this.serveHere(errand);
-    const to = method.server === "controller" && errand.thread ? controllerAddress(errand.thread) : method.server;
+    const to =
+      method.server === "controller" && errand.thread ? controllerAddress(errand.thread) : method.server;
     return (await this.link.call(to, "serve", [errand])) as Outcome;
   }
 

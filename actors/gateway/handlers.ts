@@ -20,7 +20,8 @@ async function fromEveryStore<Found>(world: World, ask: (store: Store) => Promis
 
 async function findApproval(world: World, id: string): Promise<Approval> {
   const found = (await fromEveryStore(world, (store) => store.approval(id))).find(Boolean);
-  if (!found) throw new KikiError("refused", `no plan has the id ${plainText(id)}`, "run `kk approve --list`");
+  if (!found)
+    throw new KikiError("refused", `no plan has the id ${plainText(id)}`, "run `kk approve --list`");
   return found;
 }
 
@@ -33,7 +34,8 @@ export async function confirmable(
 ): Promise<Approval> {
   const found = await findApproval(world, id);
   onFound(found);
-  const refuse = (why: string) => new KikiError("refused", why, `in a terminal of your own, run \`kk approve ${id}\``);
+  const refuse = (why: string) =>
+    new KikiError("refused", why, `in a terminal of your own, run \`kk approve ${id}\``);
   const approval = await approvalStore(world, found.repoId).usableApproval(id);
   if (approval.digest !== digest) throw refuse("that is not the plan that was shown");
 

@@ -24,7 +24,8 @@ runActor(async (world, link) => {
     world.on(event, (payload) => {
       for (const connection of connections) {
         const { events, repoId } = connection.subscription ?? {};
-        const mayHear = !repoId || (event === "summaries" && "repoId" in payload && payload.repoId === repoId);
+        const mayHear =
+          !repoId || (event === "summaries" && "repoId" in payload && payload.repoId === repoId);
         if (events?.has(event) && mayHear) connection.tell({ event, payload });
       }
     });

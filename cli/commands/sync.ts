@@ -1,7 +1,7 @@
+import { plainText } from "../../lib/model/text.ts";
 import type { SyncResult } from "../../wire/methods/cascade.ts";
 import { flag, help, jsonFlag, Option } from "../command.ts";
 import { DaemonCommand } from "../daemon-command.ts";
-import { plainText } from "../../lib/model/text.ts";
 
 function sentence({ outcome, thread }: SyncResult): string {
   const name = plainText(thread.name);

@@ -19,7 +19,11 @@ export class ThreadFollow extends DaemonCommand {
 
   async run() {
     const summary = await this.call("thread.follow", { thread: this.thread, parent: this.parent });
-    const when = summary.cascade === "pending" ? "; its commits move at its next boundary, or at `kk sync`" : "";
-    return { json: summary, text: plainText(`${summary.name} follows ${summary.follows ?? this.parent}${when}`) };
+    const when =
+      summary.cascade === "pending" ? "; its commits move at its next boundary, or at `kk sync`" : "";
+    return {
+      json: summary,
+      text: plainText(`${summary.name} follows ${summary.follows ?? this.parent}${when}`),
+    };
   }
 }

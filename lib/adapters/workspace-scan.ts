@@ -1,4 +1,14 @@
-import { cpSync, existsSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { lastScanMs } from "./jj/repo-files.ts";
@@ -51,14 +61,25 @@ export async function noLongerIgnored(jj: Jj, newRules: Map<string, string>): Pr
   const withoutIndex: Jj = {
     ...jj,
     run: (program, args, options) =>
-      jj.run(program, args, { ...options, env: { ...(process.env as Record<string, string>), GIT_INDEX_FILE: join(scratch, "index") } }),
+      jj.run(program, args, {
+        ...options,
+        env: { ...(process.env as Record<string, string>), GIT_INDEX_FILE: join(scratch, "index") },
+      }),
   };
   const list = async (...flags: string[]) =>
-    nulSeparated(await git(withoutIndex, [`--work-tree=${workspace}`, "ls-files", "-z", "--others", "--exclude-standard", ...flags], { cwd: workspace }));
+    nulSeparated(
+      await git(
+        withoutIndex,
+        [`--work-tree=${workspace}`, "ls-files", "-z", "--others", "--exclude-standard", ...flags],
+        { cwd: workspace },
+      ),
+    );
   try {
     const [ignored, visible] = await Promise.all([list("--ignored"), list()]);
     const files = ignored.filter((path) => !path.startsWith(".jj/") && !path.endsWith("/"));
-    const present = [...files, ...visible].filter(isIgnoreFile).map((path) => [path, textOf(workspace, path)] as const);
+    const present = [...files, ...visible]
+      .filter(isIgnoreFile)
+      .map((path) => [path, textOf(workspace, path)] as const);
     mkdirSync(rules);
     for (const [path, text] of new Map([...present, ...newRules])) {
       mkdirSync(dirname(join(rules, path)), { recursive: true });
@@ -81,7 +102,8 @@ export function copyAside(workspace: string, paths: string[], recovery: string, 
   mkdirSync(recovery, { recursive: true, mode: 0o700 });
   const folder = mkdtempSync(join(recovery, `${label}-`));
   for (const path of paths.filter((each) => lstat(join(workspace, each)))) {
-    if (!existsSync(join(folder, path))) cpSync(join(workspace, path), join(folder, path), { recursive: true, verbatimSymlinks: true });
+    if (!existsSync(join(folder, path)))
+      cpSync(join(workspace, path), join(folder, path), { recursive: true, verbatimSymlinks: true });
   }
   return folder;
 }

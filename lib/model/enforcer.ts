@@ -30,6 +30,11 @@ function forAgent(rule: AgentRule, target: Place, agent: Extract<Caller, { kind:
   return verdicts[rule];
 }
 
-export function enforce(rules: { user: UserRule; agent: AgentRule }, caller: Caller, target: Place, here: Place): Verdict {
+export function enforce(
+  rules: { user: UserRule; agent: AgentRule },
+  caller: Caller,
+  target: Place,
+  here: Place,
+): Verdict {
   return caller.kind === "user" ? forUser(rules.user, target, here) : forAgent(rules.agent, target, caller);
 }

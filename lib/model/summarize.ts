@@ -17,7 +17,11 @@ export interface RepoFacts {
   shares: Record<string, StatusShare[]>;
 }
 
-function cascadeState({ movable, stopped, owed, conflict }: Backlog, head: Commit | undefined, agent: AgentState): CascadeState {
+function cascadeState(
+  { movable, stopped, owed, conflict }: Backlog,
+  head: Commit | undefined,
+  agent: AgentState,
+): CascadeState {
   if (stopped?.obstacle || conflict) return "conflicted";
   if (movable || stopped) return "pending";
   if (head?.conflict) return "conflicted";
@@ -38,21 +42,33 @@ function waitsOf(thread: Thread, { stopped, owed, conflict }: Backlog, approvals
   const forPerson = (text: string, hint: string) => waits.push({ text, hint, needsPerson: true });
   if (thread.error) forPerson(thread.error.message, repair);
   if (stopped?.obstacle) forPerson(stopped.obstacle.message, repair);
-  if (stopped?.waitingFor) waits.push({ text: `waits for ${stopped.waitingFor}, which is conflicted`, needsPerson: false });
+  if (stopped?.waitingFor)
+    waits.push({ text: `waits for ${stopped.waitingFor}, which is conflicted`, needsPerson: false });
   if (conflict) {
     const files = conflict.report.conflicts;
-    waits.push({ text: `conflicts in ${files.length === 1 ? files[0] : counted(files.length, "file")}`, needsPerson: false });
+    waits.push({
+      text: `conflicts in ${files.length === 1 ? files[0] : counted(files.length, "file")}`,
+      needsPerson: false,
+    });
   }
   for (const { kind, from } of owed) {
-    if (kind === "EditsDisplaced") waits.push({ text: `an undo took edits off the disk; they are in commit ${shortId(from)}`, needsPerson: false });
+    if (kind === "EditsDisplaced")
+      waits.push({
+        text: `an undo took edits off the disk; they are in commit ${shortId(from)}`,
+        needsPerson: false,
+      });
   }
   for (const { id, title, threadId, requestedBy } of approvals) {
-    if (threadId === thread.id || requestedBy === `agent:${thread.id}`) forPerson(`waits for approval: ${title}`, `kk approve ${id}`);
+    if (threadId === thread.id || requestedBy === `agent:${thread.id}`)
+      forPerson(`waits for approval: ${title}`, `kk approve ${id}`);
   }
   return waits;
 }
 
-function summarize({ repo, view, threads, intents, approvals, shares }: RepoFacts, thread: Thread): ThreadSummary {
+function summarize(
+  { repo, view, threads, intents, approvals, shares }: RepoFacts,
+  thread: Thread,
+): ThreadSummary {
   const open = isOpen(thread);
   const own = shares[thread.id] ?? [];
   const shared: StatusShare = Object.assign({}, ...own);
@@ -82,13 +98,16 @@ function summarize({ repo, view, threads, intents, approvals, shares }: RepoFact
     description: tip && (tip === head || !isParents(tip)) ? tip.subject : "",
     pr: shared.pr ?? null,
     remoteUpdatePending: shared.remoteUpdatePending ?? false,
-    lastActivity: [thread.createdAt, ...own.flatMap(({ lastActivity }) => lastActivity ?? [])].sort().at(-1) ?? thread.createdAt,
+    lastActivity:
+      [thread.createdAt, ...own.flatMap(({ lastActivity }) => lastActivity ?? [])].sort().at(-1) ??
+      thread.createdAt,
     repoId: repo.id,
     parentId: parent?.id ?? null,
     createdAt: thread.createdAt,
     agentSince: shared.agentSince ?? thread.createdAt,
     merged: thread.merged,
-    behindTrunk: open && !parent && view?.trunk && head ? commitsBetween(view, [head.commit], view.trunk.tip).length : 0,
+    behindTrunk:
+      open && !parent && view?.trunk && head ? commitsBetween(view, [head.commit], view.trunk.tip).length : 0,
     waits: [...waitsOf(thread, backlog, approvals), ...own.flatMap(({ waits }) => waits ?? [])],
     model: shared.model ?? null,
     contextPercent: shared.contextPercent ?? null,
@@ -96,5 +115,7 @@ function summarize({ repo, view, threads, intents, approvals, shares }: RepoFact
 }
 
 export function summarizeAll(facts: RepoFacts): ThreadSummary[] {
-  return facts.threads.filter(({ lifecycle }) => lifecycle !== "Destroyed").map((thread) => summarize(facts, thread));
+  return facts.threads
+    .filter(({ lifecycle }) => lifecycle !== "Destroyed")
+    .map((thread) => summarize(facts, thread));
 }

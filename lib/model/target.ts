@@ -28,7 +28,9 @@ export function placeOf({ repos }: Directory, thread: Thread): Place {
 function placeOfDirectory(directory: Directory, cwd: string): Place | null {
   const roots = [
     ...directory.repos.map((repo) => ({ root: repo.root, repo, thread: null })),
-    ...directory.threads.filter(isOpen).map((thread) => ({ root: thread.workspace, ...placeOf(directory, thread) })),
+    ...directory.threads
+      .filter(isOpen)
+      .map((thread) => ({ root: thread.workspace, ...placeOf(directory, thread) })),
   ];
   const around = roots.filter(({ root }) => `${cwd}/`.startsWith(`${root}/`));
   return around.sort((a, b) => b.root.length - a.root.length)[0] ?? null;
@@ -36,7 +38,8 @@ function placeOfDirectory(directory: Directory, cwd: string): Place | null {
 
 /** `$TMUX` is the server's socket, its pid and the session's number. */
 const isSessionOf = ({ TMUX, KIKI_SESSION }: Whereabouts["env"], { id, session }: Thread) =>
-  TMUX !== undefined && (KIKI_SESSION === id || TMUX.endsWith(`,${session.serverPid},${session.id?.slice(1)}`));
+  TMUX !== undefined &&
+  (KIKI_SESSION === id || TMUX.endsWith(`,${session.serverPid},${session.id?.slice(1)}`));
 
 /** Where a caller is: by `KIKI_THREAD`, then the tmux session, then the working directory. */
 export function locate(directory: Directory, { cwd, env }: Whereabouts): Place {
@@ -44,7 +47,8 @@ export function locate(directory: Directory, { cwd, env }: Whereabouts): Place {
   if (own) return placeOf(directory, own);
   const here = placeOfDirectory(directory, cwd);
   const inSession = directory.threads.find((thread) => isOpen(thread) && isSessionOf(env, thread));
-  if (inSession && !here?.thread && (!here || here.repo?.id === inSession.repoId)) return placeOf(directory, inSession);
+  if (inSession && !here?.thread && (!here || here.repo?.id === inSession.repoId))
+    return placeOf(directory, inSession);
   return { repo: here?.repo ?? null, thread: here?.thread ?? null };
 }
 
@@ -77,24 +81,41 @@ export function findThread(directory: Directory, name: string, repo: Repo | null
     if (!first) continue;
     if (others.every(({ repoId }) => repoId === first.repoId)) return first;
     const choices = candidates(directory, [first, ...others], null);
-    throw new KikiError("failed", `more than one thread is named ${plainText(name)}`, `name one of: ${choices}`);
+    throw new KikiError(
+      "failed",
+      `more than one thread is named ${plainText(name)}`,
+      `name one of: ${choices}`,
+    );
   }
   // A destroyed thread may have left its transcript.
-  const destroyed = directory.threads.findLast((thread) => named(thread) && (!repo || thread.repoId === repo.id));
+  const destroyed = directory.threads.findLast(
+    (thread) => named(thread) && (!repo || thread.repoId === repo.id),
+  );
   if (destroyed) return destroyed;
   throw new KikiError("failed", `no thread is named ${plainText(name)}`, whichThread(directory, repo));
 }
 
-export function resolveTarget(directory: Directory, kind: TargetKind, name: string | undefined, here: Place): Place {
+export function resolveTarget(
+  directory: Directory,
+  kind: TargetKind,
+  name: string | undefined,
+  here: Place,
+): Place {
   if (kind === "none") return { repo: null, thread: null };
   if (kind === "repo-if-any") return here;
-  if (name !== undefined && kind !== "repo") return placeOf(directory, findThread(directory, name, here.repo));
+  if (name !== undefined && kind !== "repo")
+    return placeOf(directory, findThread(directory, name, here.repo));
   if (!here.repo) {
-    const hint = kind === "repo" || !directory.threads.some(isOpen) ? "run `kk init` in the repo" : whichThread(directory, null);
+    const hint =
+      kind === "repo" || !directory.threads.some(isOpen)
+        ? "run `kk init` in the repo"
+        : whichThread(directory, null);
     throw new KikiError("failed", "this directory is not in a repo that kiki knows", hint);
   }
   if (here.thread || kind === "repo" || kind === "thread-if-any") return here;
-  const [only, another] = directory.threads.filter((thread) => thread.repoId === here.repo?.id && isOpen(thread));
+  const [only, another] = directory.threads.filter(
+    (thread) => thread.repoId === here.repo?.id && isOpen(thread),
+  );
   if (kind === "thread-or-only" && only && !another) return placeOf(directory, only);
   throw new KikiError("usage", "this directory belongs to no thread", whichThread(directory, here.repo));
 }

@@ -17,7 +17,8 @@ function retireOnceClosed({ world, db, threadId }: ThreadContext): void {
   const look = async () => {
     const thread = await db.findThread(threadId).catch(() => null);
     closed = !thread || !isOpen(thread);
-    const sagaRuns = async () => (await db.journals().catch(() => [])).some(({ owner }) => owner === world.actor);
+    const sagaRuns = async () =>
+      (await db.journals().catch(() => [])).some(({ owner }) => owner === world.actor);
     if (closed) setTimeout(async () => ((await sagaRuns()) ? look() : world.retire(() => closed)), LINGER_MS);
   };
   world.on("thread.changed", look, threadId);
@@ -44,7 +45,8 @@ export async function threadController(world: World, { repoId, id: threadId }: T
   } satisfies Parts);
 
   const all: [string, Part<object>][] = Object.entries(parts);
-  for (const [name, part] of all) part.start?.().catch((error) => world.log(`starting its ${name} part`, error));
+  for (const [name, part] of all)
+    part.start?.().catch((error) => world.log(`starting its ${name} part`, error));
   retireOnceClosed(context);
   return {
     api: Object.assign({}, ...all.map(([, { steps }]) => steps)),

@@ -17,13 +17,15 @@ export function threadOfAddress(address: string): ThreadKey | null {
 
 function remote<Api>(call: (method: string, args: unknown[]) => Promise<unknown>): Api {
   // With a `then`, a proxy that an async function returns would be taken for a promise.
-  const get = (_: object, name: string) => (name === "then" ? undefined : (...args: unknown[]) => call(name, args));
+  const get = (_: object, name: string) =>
+    name === "then" ? undefined : (...args: unknown[]) => call(name, args);
   return new Proxy({}, { get }) as Api;
 }
 
 export function worldOver(link: Link): World {
   const actor = <Api>(address: string) => remote<Api>((method, args) => link.call(address, method, args));
-  const database = <Api>(repoId: string) => remote<Api>((name, args) => link.call("store", "transact", [repoId, name, args]));
+  const database = <Api>(repoId: string) =>
+    remote<Api>((name, args) => link.call("store", "transact", [repoId, name, args]));
   const userDb: World["userDb"] = database("");
   const knownRepos = new Map<string, Repo>();
   link.on("repos.changed", () => knownRepos.clear());

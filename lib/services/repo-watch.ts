@@ -2,6 +2,7 @@ import { existsSync, type FSWatcher, watch } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { opHeads, opHeadsDirectory, repoJj } from "../adapters/jj/repo-files.ts";
+import { byChange } from "../adapters/jj/rewrites.ts";
 import { readTrunkClues } from "../adapters/jj/trunk.ts";
 import { readHead, readOperations, readView, type TrunkName } from "../adapters/jj/view.ts";
 import { loadConfig } from "../config/load.ts";
@@ -10,7 +11,7 @@ import { KikiError } from "../model/errors.ts";
 import type { Repo } from "../model/repo.ts";
 import { headOf, type RepoView, type Revision, revisionOf } from "../model/repo-view.ts";
 import { shellQuote } from "../model/text.ts";
-import type { Thread } from "../model/thread.ts";
+import { isOpen, type Thread } from "../model/thread.ts";
 import { chooseTrunk } from "../model/trunk.ts";
 import type { Frontier } from "../store/operations.ts";
 import { singleFlight } from "./single-flight.ts";
@@ -22,6 +23,19 @@ const HEAD_SWAP_MS = 3;
 const FIRST_WALK = 16;
 const REMEMBERED_OPERATIONS = 32;
 const REMEMBERED_PLAIN = 256;
+
+/** Commits that the cascade may move a thread onto, and that no workspace need be on. */
+function pinsOf(threads: Thread[]): string[] {
+  const closedParents = threads.filter(({ id }) =>
+    threads.some(
+      (child) => isOpen(child) && child.follows?.parentId === id && child.follows.state === "dormant",
+    ),
+  );
+  return [
+    ...threads.flatMap(({ move }) => move?.onto ?? []),
+    ...closedParents.flatMap(({ checkpoint }) => (checkpoint ? byChange(checkpoint.change) : [])),
+  ];
+}
 
 /** Turns one repo's op log into views. It reads at pinned operations, so it never snapshots. */
 export class RepoWatch {
@@ -107,9 +121,12 @@ export class RepoWatch {
       throw new KikiError("failed", `the repo at ${root} is gone`, hint);
     }
     if (this.stopped) return;
-    this.files ??= watch(opHeadsDirectory(root), { persistent: false }, () => void this.wake()).on("error", () => {
-      this.files = undefined;
-    });
+    this.files ??= watch(opHeadsDirectory(root), { persistent: false }, () => void this.wake()).on(
+      "error",
+      () => {
+        this.files = undefined;
+      },
+    );
   }
 
   private async headOperation(): Promise<string> {
@@ -129,7 +146,7 @@ export class RepoWatch {
     const db = this.world.repoDb(this.repo.id);
     const threads = this.threads ?? (await db.threads());
     this.threads = threads;
-    const pins = threads.flatMap(({ move }) => move?.onto ?? []);
+    const pins = pinsOf(threads);
     const settings = loadConfig({ home: this.world.home, repo: this.repo }).config.repo;
     const asked = JSON.stringify([pins, settings]);
     const operation = await this.headOperation();
@@ -144,12 +161,20 @@ export class RepoWatch {
     const hasTwins = Object.values(view.commits).some(({ divergent }) => divergent);
     const raced = hasTwins && (!!this.frontier?.raced || mergedByAccident(missed, newest));
     const frontier = { operation, at: newest[0]?.at ?? "", raced };
-    await db.advanceFrontier(frontier, missed.flatMap(({ id, purpose }) => (purpose ? { id, purpose } : [])));
+    await db.advanceFrontier(
+      frontier,
+      missed.flatMap(({ id, purpose }) => (purpose ? { id, purpose } : [])),
+    );
     this.frontier = frontier;
 
     const walked = missed.map(({ id }) => id);
-    const plainSince = missed.every(isPlain) ? [...(before?.plainSince ?? []), ...walked, operation] : [operation];
-    const beforeUndo = [...(before?.beforeUndo ?? []), ...missed.filter(turnsBack).flatMap(({ parents }) => parents)];
+    const plainSince = missed.every(isPlain)
+      ? [...(before?.plainSince ?? []), ...walked, operation]
+      : [operation];
+    const beforeUndo = [
+      ...(before?.beforeUndo ?? []),
+      ...missed.filter(turnsBack).flatMap(({ parents }) => parents),
+    ];
     this.latest = {
       ...{ view, raced, asked, lastOperationAt: frontier.at },
       plainSince: [...new Set(plainSince)].slice(-REMEMBERED_PLAIN),
@@ -169,13 +194,23 @@ export class RepoWatch {
     }
   }
 
-  private async viewWithTrunk(operation: string, settings: { trunk: string | null; remote: string | null }, threads: Thread[], pins: string[]) {
+  private async viewWithTrunk(
+    operation: string,
+    settings: { trunk: string | null; remote: string | null },
+    threads: Thread[],
+    pins: string[],
+  ) {
     const remote = settings.remote ?? "origin";
-    const viewOf = (name: string | null) => readView(this.jj, operation, name ? ({ name, remote } satisfies TrunkName) : null, pins);
+    const viewOf = (name: string | null) =>
+      readView(this.jj, operation, name ? ({ name, remote } satisfies TrunkName) : null, pins);
     if (settings.trunk) return viewOf(settings.trunk);
 
     const threadBookmarks = threads.map(({ bookmark }) => bookmark);
-    const others = ({ bookmarks }: RepoView) => [...bookmarks.keys()].filter((name) => !threadBookmarks.includes(name)).sort().join();
+    const others = ({ bookmarks }: RepoView) =>
+      [...bookmarks.keys()]
+        .filter((name) => !threadBookmarks.includes(name))
+        .sort()
+        .join();
     const { guessedTrunk } = this;
     const view = guessedTrunk && (await viewOf(guessedTrunk.name));
     // A guess stands while that bookmark does; no guess stands until the bookmarks change.

@@ -45,7 +45,13 @@ function repoSummaries(world: World, repo: Repo) {
     const about = { id: repo.id, name: repo.name, root: repo.root, trunk: view?.trunk?.name ?? null };
     try {
       const [threads, intents, approvals, shares, frontier] = await Promise.all([
-        ...([db.threads(), db.openIntents(), db.waitingApprovals(), db.statusShares(), db.frontier()] as const),
+        ...([
+          db.threads(),
+          db.openIntents(),
+          db.waitingApprovals(),
+          db.statusShares(),
+          db.frontier(),
+        ] as const),
       ]);
       return {
         repo: { ...about, lastOperationAt: frontier?.at ?? null, problem: viewProblem },
@@ -109,7 +115,8 @@ function repoSummaries(world: World, repo: Repo) {
 /** Keeps the summaries that every client shows. */
 export function summaries(world: World): { api: ProjectionApi; handlers: Handlers<typeof summaryMethods> } {
   const repos = eachRepo(world, (repo) => repoSummaries(world, repo));
-  for (const event of ["view.changed", "thread.changed"] as const) world.on(event, ({ repoId }) => repos.known(repoId)?.changed(true));
+  for (const event of ["view.changed", "thread.changed"] as const)
+    world.on(event, ({ repoId }) => repos.known(repoId)?.changed(true));
   for (const event of ["status.changed", "intents.changed", "approvals.changed"] as const) {
     world.on(event, ({ repoId }) => repos.known(repoId)?.changed(false));
   }
@@ -118,7 +125,11 @@ export function summaries(world: World): { api: ProjectionApi; handlers: Handler
     const { repo, threads } = await (await repos.of(repoId)).build();
     const found = threads.find((thread) => thread.id === id);
     if (found) return found;
-    throw new KikiError("failed", repo.problem?.text ?? "that thread no longer exists", repo.problem?.hint ?? "run `kk ls --all`");
+    throw new KikiError(
+      "failed",
+      repo.problem?.text ?? "that thread no longer exists",
+      repo.problem?.hint ?? "run `kk ls --all`",
+    );
   }
 
   return {
@@ -126,7 +137,8 @@ export function summaries(world: World): { api: ProjectionApi; handlers: Handler
     handlers: {
       "thread.summary": ({ thread }) => summary(thread),
       async "threads.list"({ repo, thread, args, caller }) {
-        const wanted = repo && (!args.allRepos || caller.kind === "agent") ? [repo] : await world.userDb.repos();
+        const wanted =
+          repo && (!args.allRepos || caller.kind === "agent") ? [repo] : await world.userDb.repos();
         const all = await Promise.all(wanted.map(async ({ id }) => (await repos.of(id)).forListing()));
         return {
           repos: all.map((each) => each.repo),

@@ -57,7 +57,8 @@ export const intentTransactions = {
   },
 
   resolveConflicts(tx: Tx, ids: string[]): void {
-    for (const found of ids.map((id) => intent(tx, id))) if (found) saveIntent(tx, { ...found, conflicted: false });
+    for (const found of ids.map((id) => intent(tx, id)))
+      if (found) saveIntent(tx, { ...found, conflicted: false });
   },
 
   /** Files have moved. Notes that nobody has yet been given are folded into this one. */
@@ -68,10 +69,18 @@ export const intentTransactions = {
       if (earlier.id === moved.id || earlier.kind === "EditsDisplaced") continue;
       const untold = earlier.state === "Materialized";
       if (untold) report = joinReports(earlier.report, report);
-      if (untold || earlier.conflicted) saveIntent(tx, { ...earlier, conflicted: false, ...(untold && { state: "Superseded" }) });
+      if (untold || earlier.conflicted)
+        saveIntent(tx, { ...earlier, conflicted: false, ...(untold && { state: "Superseded" }) });
     }
     const conflicted = report.conflicts.length > 0;
-    const saved: Intent = { ...moved, state: "Materialized", stale: false, report, conflicted, note: noteOf(thread.name, report) };
+    const saved: Intent = {
+      ...moved,
+      state: "Materialized",
+      stale: false,
+      report,
+      conflicted,
+      note: noteOf(thread.name, report),
+    };
     saveIntent(tx, saved);
 
     const { follows, move } = thread;
@@ -79,7 +88,12 @@ export const intentTransactions = {
       threadTransactions.patchThread(tx, thread.id, arrival.after);
       for (const { id, move } of arrival.stranded) threadTransactions.patchThread(tx, id, { move });
     }
-    tx.emit("cascade.materialized", { repoId: tx.repoId, threadId: thread.id, to: saved.to, cause: saved.operation });
+    tx.emit("cascade.materialized", {
+      repoId: tx.repoId,
+      threadId: thread.id,
+      to: saved.to,
+      cause: saved.operation,
+    });
     return saved;
   },
 
@@ -98,6 +112,7 @@ export const intentTransactions = {
   /** Lets an intent that stopped on an obstacle be tried again. */
   retryIntent(tx: Tx, threadId: string): void {
     const stopped = unmovedIntent(tx, threadId);
-    if (stopped?.state === "RecoveryRequired") saveIntent(tx, { ...stopped, state: "Detected", obstacle: null });
+    if (stopped?.state === "RecoveryRequired")
+      saveIntent(tx, { ...stopped, state: "Detected", obstacle: null });
   },
 };

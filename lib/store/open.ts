@@ -6,7 +6,8 @@ import { errorData, KikiError } from "../model/errors.ts";
 export function aboutDatabase(file: string, error: unknown): unknown {
   const { code = "" } = Object(error) as { code?: string };
   if (/^SQLITE_(CORRUPT|NOTADB)/.test(code)) {
-    const hint = "run `kk daemon stop`, then restore it from a backup or move it away; workspaces and commits are not in it";
+    const hint =
+      "run `kk daemon stop`, then restore it from a backup or move it away; workspaces and commits are not in it";
     return new KikiError("failed", `the database ${file} is damaged`, hint);
   }
   if (/^(SQLITE_(FULL|IOERR|READONLY|CANTOPEN)|E[A-Z]+$)/.test(code)) {
@@ -19,7 +20,11 @@ export function aboutDatabase(file: string, error: unknown): unknown {
 function migrate(db: Database, migrations: readonly string[]): void {
   const version = db.pragma("user_version", { simple: true }) as number;
   if (version > migrations.length) {
-    throw new KikiError("failed", `${db.name} was written by a newer kiki (schema ${version})`, "upgrade kiki");
+    throw new KikiError(
+      "failed",
+      `${db.name} was written by a newer kiki (schema ${version})`,
+      "upgrade kiki",
+    );
   }
   db.pragma("journal_mode = WAL");
   db.pragma("synchronous = FULL");

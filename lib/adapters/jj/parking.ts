@@ -28,7 +28,11 @@ export const dropBaseAndMoveFiles = (jj: Jj) => jj.withFiles(["abandon", PARKED_
 export const dropBase = (jj: Jj, base = PARKED_BASE) => jj.write(["abandon", base]);
 
 /** `edits` is a revset; `isHead` says that the workspace is on it. */
-export async function foldEdits(jj: Jj, edits = described(SCRATCH_EDITS, "@+"), isHead = true): Promise<void> {
+export async function foldEdits(
+  jj: Jj,
+  edits = described(SCRATCH_EDITS, "@+"),
+  isHead = true,
+): Promise<void> {
   if (isHead) await jj.write(["edit", "@-"]);
   await jj.write(["squash", "--from", edits, "--into", `(${edits})-`, "--use-destination-message"]);
 }

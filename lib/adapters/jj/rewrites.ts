@@ -6,19 +6,28 @@ export const snapshot = (jj: Jj) => jj.withFiles(["util", "snapshot"]);
 
 export const seal = (jj: Jj) => jj.write(["new", "@"]);
 
-const rebaseArgs = (sources: string, onto: string[]) => ["rebase", "-s", sources, ...onto.flatMap((id) => ["-o", id])];
+const rebaseArgs = (sources: string, onto: string[]) => [
+  "rebase",
+  "-s",
+  sources,
+  ...onto.flatMap((id) => ["-o", id]),
+];
 
 export const rebase = (jj: Jj, sources: string, onto: string[]) => jj.write(rebaseArgs(sources, onto));
 
 /** For a workspace that is not stale: snapshots first, and writes the files after. */
-export const rebaseAndMoveFiles = (jj: Jj, source: string, onto: string) => jj.withFiles(rebaseArgs(source, [onto]));
+export const rebaseAndMoveFiles = (jj: Jj, source: string, onto: string) =>
+  jj.withFiles(rebaseArgs(source, [onto]));
 
 /** Only for a workspace with no change to a tracked file. New files are not looked at, so they stay as they are. */
-export const updateCleanWorkspace = (jj: Jj) => jj.withFiles(["--config=snapshot.auto-track=none()", "workspace", "update-stale"]);
+export const updateCleanWorkspace = (jj: Jj) =>
+  jj.withFiles(["--config=snapshot.auto-track=none()", "workspace", "update-stale"]);
 
-export const copyTree = (jj: Jj, from: string, into: string) => jj.write(["restore", "--from", from, "--into", into]);
+export const copyTree = (jj: Jj, from: string, into: string) =>
+  jj.write(["restore", "--from", from, "--into", into]);
 
-export const describe = (jj: Jj, commit: string, text: string) => jj.write(["describe", commit, "--stdin"], { input: text });
+export const describe = (jj: Jj, commit: string, text: string) =>
+  jj.write(["describe", commit, "--stdin"], { input: text });
 
 export const readDescription = (jj: Jj, operation: string, commit: string) =>
   jj.read(operation, ["log", "--no-graph", "-r", commit, "-T", "self.description()"]);
@@ -27,7 +36,13 @@ export const setBookmark = (jj: Jj, name: string, commit: string) =>
   jj.write(["bookmark", "set", "--allow-backwards", "-r", commit, "--", quoted(name)]);
 
 /** Drops a childless twin, and notes it in the kept one's evolution as a predecessor. */
-export async function absorbTwin(jj: Jj, change: string, twin: string, kept: string, others: string[]): Promise<void> {
+export async function absorbTwin(
+  jj: Jj,
+  change: string,
+  twin: string,
+  kept: string,
+  others: string[],
+): Promise<void> {
   await jj.write(["restore", "--changes-in", twin]);
   const emptied = `${byChange(change)} ~ (${[kept, ...others].join("|")})`;
   await jj.write(["squash", "--from", emptied, "--into", kept, "--use-destination-message"]);

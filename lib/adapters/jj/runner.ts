@@ -53,7 +53,8 @@ export interface Jj {
 
 function output({ code, stdout, stderr, timedOut }: RunResult): string {
   if (code === 0) return stdout;
-  if (code === NOT_STARTED) throw new KikiError("failed", "jj was not found on PATH", "install jj, then run `kk doctor`");
+  if (code === NOT_STARTED)
+    throw new KikiError("failed", "jj was not found on PATH", "install jj, then run `kk doctor`");
   throw new JjError(timedOut ? "Error: it did not finish in time" : stderr);
 }
 
@@ -65,7 +66,8 @@ export function jjIn(run: Run, directory: string, purpose: string): Jj {
   return {
     run,
     directory,
-    read: (operation, args, options) => invoke(["--ignore-working-copy", `--at-op=${operation}`], args, options),
+    read: (operation, args, options) =>
+      invoke(["--ignore-working-copy", `--at-op=${operation}`], args, options),
     write: (args, options) => invoke(["--ignore-working-copy", tag], args, options),
     withFiles: (args, options) => invoke([tag], args, options),
   };
@@ -73,7 +75,9 @@ export function jjIn(run: Run, directory: string, purpose: string): Jj {
 
 /** A string literal for a revset, a fileset or a template. Bookmark names are given as these, too. */
 export function quoted(text: string): string {
-  const escaped = text.replace(/["\\]/g, "\\$&").replace(/[\n\r\t]/g, (space) => JSON.stringify(space).slice(1, -1));
+  const escaped = text
+    .replace(/["\\]/g, "\\$&")
+    .replace(/[\n\r\t]/g, (space) => JSON.stringify(space).slice(1, -1));
   return `"${escaped}"`;
 }
 

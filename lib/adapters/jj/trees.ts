@@ -8,8 +8,15 @@ import { type Jj, jsonLines } from "./runner.ts";
 // which git sees as folders with this prefix.
 const CONFLICT_FOLDER = ".jjconflict-";
 
-export async function git(jj: Jj, args: string[], options: { input?: string; cwd?: string } = {}): Promise<string> {
-  const { code, stdout, stderr } = await jj.run("git", [`--git-dir=${gitDirectory(jj.directory)}`, ...args], { cwd: "/", ...options });
+export async function git(
+  jj: Jj,
+  args: string[],
+  options: { input?: string; cwd?: string } = {},
+): Promise<string> {
+  const { code, stdout, stderr } = await jj.run("git", [`--git-dir=${gitDirectory(jj.directory)}`, ...args], {
+    cwd: "/",
+    ...options,
+  });
   // check-ignore exits 1 when nothing matches.
   if (code > 1) throw new KikiError("failed", `git: ${firstLine(stderr)}`, "run `kk doctor`");
   return stdout;
@@ -23,14 +30,20 @@ async function diffByJj(jj: Jj, operation: string, from: string, to: string): Pr
   const kinds = 'if(self.source().file_type(), if(self.target().file_type(), "M", "D"), "A")';
   const template = `"[" ++ json(self.source().path()) ++ "," ++ json(self.path()) ++ "," ++ json(stringify(${kinds})) ++ "," ++ json(self.status()) ++ "]\\n"`;
   const text = await jj.read(operation, ["diff", "--from", from, "--to", to, "-T", template]);
-  return jsonLines<[string, string, FileChange["kind"], string]>(text).flatMap(([source, path, kind, status]): FileChange[] => {
-    if (source === path) return [{ path, kind }];
-    return [{ path, kind: "A" }, ...(status === "renamed" ? [{ path: source, kind: "D" } as const] : [])];
-  });
+  return jsonLines<[string, string, FileChange["kind"], string]>(text).flatMap(
+    ([source, path, kind, status]): FileChange[] => {
+      if (source === path) return [{ path, kind }];
+      return [{ path, kind: "A" }, ...(status === "renamed" ? [{ path: source, kind: "D" } as const] : [])];
+    },
+  );
 }
 
 /** What differs between each pair of commits, in order. */
-export async function diffTrees(jj: Jj, operation: string, pairs: [from: string, to: string][]): Promise<FileChange[][]> {
+export async function diffTrees(
+  jj: Jj,
+  operation: string,
+  pairs: [from: string, to: string][],
+): Promise<FileChange[][]> {
   const forGit = pairs.filter((pair) => !pair.some(isRoot));
   const input = forGit.map(([from, to]) => `${to} ${from}\n`).join("");
   const flags = ["--stdin", "--always", "-r", "-z", "--name-status", "--no-renames", "--ignore-submodules"];
@@ -45,7 +58,9 @@ export async function diffTrees(jj: Jj, operation: string, pairs: [from: string,
   return Promise.all(
     pairs.map((pair) => {
       const changes = byGit[forGit.indexOf(pair)];
-      return changes && !changes.some(({ path }) => path.startsWith(CONFLICT_FOLDER)) ? changes : diffByJj(jj, operation, ...pair);
+      return changes && !changes.some(({ path }) => path.startsWith(CONFLICT_FOLDER))
+        ? changes
+        : diffByJj(jj, operation, ...pair);
     }),
   );
 }
@@ -56,12 +71,16 @@ export async function diffTree(jj: Jj, operation: string, from: string, to: stri
 
 /** The paths in which `to`'s own change differs from `from`'s, whatever lies under each. */
 export async function interdiff(jj: Jj, operation: string, from: string, to: string): Promise<string[]> {
-  const text = await jj.read(operation, ["interdiff", "--name-only", "--from", from, "--to", to], { cwd: jj.directory });
+  const text = await jj.read(operation, ["interdiff", "--name-only", "--from", from, "--to", to], {
+    cwd: jj.directory,
+  });
   return text.split("\n").filter(Boolean);
 }
 
 export async function treePaths(jj: Jj, operation: string, commit: string): Promise<string[]> {
   const paths = nulSeparated(await git(jj, ["ls-tree", "-r", "-z", "--name-only", "--full-tree", commit]));
   if (!paths.some((path) => path.startsWith(CONFLICT_FOLDER))) return paths;
-  return jsonLines(await jj.read(operation, ["file", "list", "-r", commit, "-T", 'json(self.path()) ++ "\\n"']));
+  return jsonLines(
+    await jj.read(operation, ["file", "list", "-r", commit, "-T", 'json(self.path()) ++ "\\n"']),
+  );
 }

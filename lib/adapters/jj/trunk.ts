@@ -1,5 +1,5 @@
-import type { TrunkClues } from "../../model/trunk.ts";
 import { MAIN_WORKSPACE } from "../../model/repo-view.ts";
+import type { TrunkClues } from "../../model/trunk.ts";
 import { gitDirectory } from "./repo-files.ts";
 import { type Jj, jsonLines, quoted } from "./runner.ts";
 import { readCommits } from "./view.ts";
@@ -7,7 +7,13 @@ import { readCommits } from "./view.ts";
 export async function readTrunkClues(jj: Jj, operation: string, remote: string): Promise<TrunkClues> {
   const git = async (...args: string[]) =>
     (await jj.run("git", [`--git-dir=${gitDirectory(jj.directory)}`, ...args], { cwd: "/" })).stdout.trim();
-  const listing = ["bookmark", "list", "--all-remotes", "-T", 'if(self.present(), json(self.name()) ++ "\\n")'];
+  const listing = [
+    "bookmark",
+    "list",
+    "--all-remotes",
+    "-T",
+    'if(self.present(), json(self.name()) ++ "\\n")',
+  ];
   const [jjAlias, remoteHead, gitHead, gitDefault, names, below] = await Promise.all([
     jj.read(operation, ["config", "get", 'revset-aliases."trunk()"']).catch(() => ""),
     git("symbolic-ref", "--quiet", `refs/remotes/${remote}/HEAD`),

@@ -1,5 +1,11 @@
 import type { Operation } from "../../model/cascade/operations.ts";
-import { ancestors, type Commit, MAIN_WORKSPACE, type RepoView, type Revision } from "../../model/repo-view.ts";
+import {
+  ancestors,
+  type Commit,
+  MAIN_WORKSPACE,
+  type RepoView,
+  type Revision,
+} from "../../model/repo-view.ts";
 import type { Environment } from "../../ports/run.ts";
 import { type Jj, jsonLines, quoted } from "./runner.ts";
 
@@ -37,12 +43,25 @@ export interface RefCommit extends Commit {
 
 function commitOf(row: Row): RefCommit {
   const [commit, change, parents, subject, blank, conflict, divergent, workspaces, bookmarks, onTrunk] = row;
-  return { commit, change, parents, subject, blank, conflict, divergent, onTrunk: !!onTrunk, workspaces, bookmarks };
+  return {
+    commit,
+    change,
+    parents,
+    subject,
+    blank,
+    conflict,
+    divergent,
+    onTrunk: !!onTrunk,
+    workspaces,
+    bookmarks,
+  };
 }
 
 async function logRows(jj: Jj, operation: string, revset: string, more: string[] = []): Promise<Row[]> {
   const template = jsonRow([...COMMIT_FIELDS, ...more]);
-  return jsonLines<Row>(await jj.read(operation, ["log", "--no-graph", "-r", revset, "-T", template], plain()));
+  return jsonLines<Row>(
+    await jj.read(operation, ["log", "--no-graph", "-r", revset, "-T", template], plain()),
+  );
 }
 
 /** Newest first. `onTrunk` is not worked out. */
@@ -56,7 +75,8 @@ export function parseView(operation: string, rows: Row[], trunkName: string | nu
     const { workspaces, bookmarks, ...commit } = commitOf(row);
     view.commits[commit.commit] = commit;
     for (const name of workspaces) view.workspaces.set(name, commit.commit);
-    for (const name of bookmarks) view.bookmarks.set(name, [...(view.bookmarks.get(name) ?? []), commit.commit]);
+    for (const name of bookmarks)
+      view.bookmarks.set(name, [...(view.bookmarks.get(name) ?? []), commit.commit]);
   }
   if (trunkName === null) return view;
   const remote = rows.find((row) => row[10])?.[0];
@@ -67,11 +87,20 @@ export function parseView(operation: string, rows: Row[], trunkName: string | nu
   return { ...view, trunk: tip ? { name: trunkName, tip } : null };
 }
 
-/** `pins` are further commits whose history the view must hold. */
-export async function readView(jj: Jj, operation: string, trunk: TrunkName | null, pins: string[]): Promise<RepoView> {
+/** `pins` are revsets of further commits whose history the view must hold. */
+export async function readView(
+  jj: Jj,
+  operation: string,
+  trunk: TrunkName | null,
+  pins: string[],
+): Promise<RepoView> {
   const main = `present(${quoted(MAIN_WORKSPACE)}@)`;
-  const remote = trunk ? `remote_bookmarks(exact:${quoted(trunk.name)}, exact:${quoted(trunk.remote)})` : "none()";
-  const tips = trunk ? `(bookmarks(exact:${quoted(trunk.name)}) | ${remote} | root())` : `(${main}- | root())`;
+  const remote = trunk
+    ? `remote_bookmarks(exact:${quoted(trunk.name)}, exact:${quoted(trunk.remote)})`
+    : "none()";
+  const tips = trunk
+    ? `(bookmarks(exact:${quoted(trunk.name)}) | ${remote} | root())`
+    : `(${main}- | root())`;
   const threads = `(working_copies() ~ ${main})`;
   const heads = `(${[threads, ...pins.map((id) => `(present(${id}) & ::visible_heads())`)].join(" | ")})`;
   const work = `(${tips}..${heads})`;
@@ -100,16 +129,31 @@ export async function readOperations(jj: Jj, operation: string, limit: number): 
     "json(self.snapshot())",
     "json(self.time().end())",
   ];
-  const text = await jj.read(operation, ["op", "log", "--no-graph", "-n", `${limit}`, "-T", jsonRow(fields)], plain());
+  const text = await jj.read(
+    operation,
+    ["op", "log", "--no-graph", "-n", `${limit}`, "-T", jsonRow(fields)],
+    plain(),
+  );
   return jsonLines<[string, string[], string, string, boolean, string]>(text).map(
-    ([id, parents, description, user, snapshot, at]) => ({ id, parents, description, snapshot, at, purpose: /@kk:(.*)$/.exec(user)?.[1] ?? null }),
+    ([id, parents, description, user, snapshot, at]) => ({
+      id,
+      parents,
+      description,
+      snapshot,
+      at,
+      purpose: /@kk:(.*)$/.exec(user)?.[1] ?? null,
+    }),
   );
 }
 
 /** Every version that the commits have had, newest first. */
 export async function readEvolution(jj: Jj, operation: string, commits: string[]): Promise<Revision[]> {
   const template = jsonRow(["json(self.commit().commit_id())", "json(self.commit().change_id())"]);
-  const text = await jj.read(operation, ["evolog", "--no-graph", "-r", commits.join("|"), "-T", template], plain());
+  const text = await jj.read(
+    operation,
+    ["evolog", "--no-graph", "-r", commits.join("|"), "-T", template],
+    plain(),
+  );
   return jsonLines<[string, string]>(text).map(([commit, change]) => ({ commit, change }));
 }
 

@@ -1,4 +1,14 @@
-import { ancestors, type Commit, commitsBetween, commitsOfChange, headOf, type RepoView, type Revision, revisionOf, workTip } from "../repo-view.ts";
+import {
+  ancestors,
+  type Commit,
+  commitsBetween,
+  commitsOfChange,
+  headOf,
+  type RepoView,
+  type Revision,
+  revisionOf,
+  workTip,
+} from "../repo-view.ts";
 import { shortId } from "../text.ts";
 import type { Thread } from "../thread.ts";
 import type { Obstacle } from "./intent.ts";
@@ -55,21 +65,31 @@ export interface Situation {
   raced: boolean;
 }
 
-const diverged = (reason: Obstacle["reason"], message: string): Need => ({ kind: "TopologyDiverged", obstacle: { reason, message } });
+const diverged = (reason: Obstacle["reason"], message: string): Need => ({
+  kind: "TopologyDiverged",
+  obstacle: { reason, message },
+});
 const offTrunk = (commits: Commit[]) => commits.filter(({ onTrunk }) => !onTrunk);
-const commitsOf = (view: RepoView, changes: string[]) => changes.flatMap((change) => commitsOfChange(view, change));
+const commitsOf = (view: RepoView, changes: string[]) =>
+  changes.flatMap((change) => commitsOfChange(view, change));
 const ids = (commits: Revision[]) => commits.map(({ commit }) => commit);
 
 export const chainOf = (view: RepoView, head: Commit) => offTrunk(commitsBetween(view, [], head.commit));
 
 /** The lowest of `own`, if they are one straight chain. */
 function rootOf(own: Commit[]): Commit | undefined {
-  const straight = own.every(({ parents }, index) => parents.length === 1 && (index === own.length - 1 || parents[0] === own[index + 1]?.commit));
+  const straight = own.every(
+    ({ parents }, index) =>
+      parents.length === 1 && (index === own.length - 1 || parents[0] === own[index + 1]?.commit),
+  );
   return straight ? own.at(-1) : undefined;
 }
 
 const notOneChain = (own: Commit[]) =>
-  diverged("NotOneChain", own.length ? "its own commits are not one straight chain" : "its head is not a commit of its own");
+  diverged(
+    "NotOneChain",
+    own.length ? "its own commits are not one straight chain" : "its head is not a commit of its own",
+  );
 
 function subjects(commits: Commit[]): string[] {
   return commits.flatMap(({ subject }) => subject || []);
@@ -91,15 +111,24 @@ function classifyMove(situation: Situation, move: NonNullable<Thread["move"]>): 
   const parent = liveParent(situation, move.followsAfter);
   if (parent && isUnsettled(view, parent)) return { kind: "Waiting", parent: parent.name };
   const onto = parent?.tip ?? view.commits[move.onto];
-  if (!onto) return diverged("ParentMoved", `the commit that it was to move onto, ${shortId(move.onto)}, is gone`);
+  if (!onto)
+    return diverged("ParentMoved", `the commit that it was to move onto, ${shortId(move.onto)}, is gone`);
 
-  const own = offTrunk(commitsBetween(view, [onto.commit, ...ids(commitsOf(view, move.leaving))], head.commit));
+  const own = offTrunk(
+    commitsBetween(view, [onto.commit, ...ids(commitsOf(view, move.leaving))], head.commit),
+  );
   const root = rootOf(own);
   const from = root?.parents[0];
   if (!root || !from) return notOneChain(own);
   const isPast = view.commits[from]?.onTrunk && ancestors(view, from).has(onto.commit);
   return {
-    ...{ kind: "ParentAdvance", from, to: revisionOf(onto), own: own.map(({ change }) => change), cause: move.why },
+    ...{
+      kind: "ParentAdvance",
+      from,
+      to: revisionOf(onto),
+      own: own.map(({ change }) => change),
+      cause: move.why,
+    },
     rebase: from === onto.commit || isPast ? null : root,
     commits: subjects(commitsBetween(view, [from], onto.commit)),
   };
@@ -107,7 +136,8 @@ function classifyMove(situation: Situation, move: NonNullable<Thread["move"]>): 
 
 function squashedIntoParent({ view, thread }: Situation, parentChain: Commit[]): boolean {
   const [target] = view.bookmarks.get(thread.bookmark) ?? [];
-  const checkpointIsGone = thread.checkpoint !== null && commitsOfChange(view, thread.checkpoint.change).length === 0;
+  const checkpointIsGone =
+    thread.checkpoint !== null && commitsOfChange(view, thread.checkpoint.change).length === 0;
   return checkpointIsGone && parentChain.some(({ commit }) => commit === target);
 }
 
@@ -149,6 +179,21 @@ function classifyEdge(situation: Situation, base: Revision, parent: Parent): Nee
   };
 }
 
+/** Work that a parent added just before it was closed still reaches the thread. Nothing else of it does. */
+function lastAdvance(situation: Situation): Need | null {
+  const { view, thread, threads } = situation;
+  const edge = thread.follows;
+  const parent = edge?.state === "dormant" ? threads.find(({ id }) => id === edge.parentId) : undefined;
+  const [head, twin] = commitsOfChange(view, parent?.checkpoint?.change ?? "");
+  if (!edge || !parent || !head || twin || parent.merged) return null;
+  const tip = workTip(view, head);
+  const need =
+    tip.change === edge.base.change
+      ? null
+      : classifyEdge(situation, edge.base, { name: parent.name, head, tip });
+  return need?.kind === "ParentAdvance" ? need : null;
+}
+
 /** What a thread needs, from the shape of the history alone. */
 export function classify(situation: Situation): Need {
   const { view, thread, head, disk, stale, raced } = situation;
@@ -157,13 +202,16 @@ export function classify(situation: Situation): Need {
   const own = parent ? offTrunk(commitsBetween(view, [parent.head.commit], head.commit)) : chain;
 
   const scratch = scratchOf(view, head, own);
-  const twins = raced ? [...chain, ...scratch].filter(({ divergent }) => divergent).map(({ change }) => change) : [];
+  const twins = raced
+    ? [...chain, ...scratch].filter(({ divergent }) => divergent).map(({ change }) => change)
+    : [];
   if (twins.length || scratch.length) return { kind: "Untidy", twins, scratch };
   const twin = own.find(({ divergent }) => divergent);
   if (twin) return diverged("Divergent", `its change ${shortId(twin.change)} is divergent`);
 
   if (thread.move) return classifyMove(situation, thread.move);
-  const ofEdge = parent && thread.follows && classifyEdge(situation, thread.follows.base, parent);
+  const ofEdge =
+    parent && thread.follows ? classifyEdge(situation, thread.follows.base, parent) : lastAdvance(situation);
   if (ofEdge) return ofEdge;
   if (!stale) return { kind: "AlreadyAligned" };
   return {

@@ -7,19 +7,33 @@ const MAX_QUOTE_LENGTH = 100;
 /** Three lists of this size keep a note under the 4 KB that every harness takes. */
 const LIST_BYTES = { files: 1200, other: 500 };
 
-export const EMPTY_REPORT: Report = { causes: [], commits: [], files: [], fileCount: 0, alsoEdited: [], conflicts: [] };
+export const EMPTY_REPORT: Report = {
+  causes: [],
+  commits: [],
+  files: [],
+  fileCount: 0,
+  alsoEdited: [],
+  conflicts: [],
+};
 
 /** Someone else's text, marked as such. */
 export function quote(text: string): string {
   const characters = [...plainText(text)];
-  return JSON.stringify(characters.slice(0, MAX_QUOTE_LENGTH).join("") + (characters.length > MAX_QUOTE_LENGTH ? "…" : ""));
+  return JSON.stringify(
+    characters.slice(0, MAX_QUOTE_LENGTH).join("") + (characters.length > MAX_QUOTE_LENGTH ? "…" : ""),
+  );
 }
 
 const pathText = (path: string) => (/^[\p{L}\p{N}_./@+-]+$/u.test(path) ? path : quote(path));
 const union = (first: string[], second: string[]) => [...new Set([...first, ...second])];
 
 export function withFiles(report: Report, paths: string[]): Report {
-  return joinReports(report, { ...EMPTY_REPORT, conflicts: report.conflicts, files: paths, fileCount: paths.length });
+  return joinReports(report, {
+    ...EMPTY_REPORT,
+    conflicts: report.conflicts,
+    files: paths,
+    fileCount: paths.length,
+  });
 }
 
 /** Only the first files are kept, so a count over several large updates may hold a file twice. */
@@ -52,7 +66,12 @@ export const conflictSentence = (threadName: string) =>
 function movedLines({ commits, files, fileCount, alsoEdited }: Report): string[] {
   return [
     ...list("Commits now under yours (first lines, quoted):", commits.map(quote), LIST_BYTES.other),
-    ...list(`Changed on disk (${counted(fileCount, "file")}):`, files.map(pathText), LIST_BYTES.files, fileCount),
+    ...list(
+      `Changed on disk (${counted(fileCount, "file")}):`,
+      files.map(pathText),
+      LIST_BYTES.files,
+      fileCount,
+    ),
     ...list("Of those, you had also edited:", alsoEdited.map(pathText), LIST_BYTES.other),
     "Read these files again before you rely on them or edit them. A background command may have seen them change.",
   ];
@@ -65,7 +84,7 @@ export function noteOf(threadName: string, report: Report): string {
       conflictSentence(threadName),
       cause,
       ...list("Conflicts are in:", report.conflicts.map(pathText), LIST_BYTES.other),
-      'Between the markers, the upper side ("rebase destination") is the parent\'s, the lower side is this thread\'s, and the middle is what both began with. Edit each file to keep what both sides need, and remove the markers.',
+      "Between the markers, the upper side (\"rebase destination\") is the parent's, the lower side is this thread's, and the middle is what both began with. Edit each file to keep what both sides need, and remove the markers.",
       ...movedLines(report),
     ].join("\n");
   }
@@ -73,7 +92,10 @@ export function noteOf(threadName: string, report: Report): string {
     const [latest] = report.commits;
     return `${cause} No file changed${latest ? `; the commit under yours is described as ${quote(latest)}` : ""}.`;
   }
-  return [`${cause} This workspace is now up to date, and your own edits are kept.`, ...movedLines(report)].join("\n");
+  return [
+    `${cause} This workspace is now up to date, and your own edits are kept.`,
+    ...movedLines(report),
+  ].join("\n");
 }
 
 export function resolutionNoteOf(report: Report): string {

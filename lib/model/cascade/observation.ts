@@ -33,10 +33,18 @@ export function observe(
   const seen = observed(assessment);
   if (!seen) return current && { ...current, state: "Superseded" };
   if (!current) {
-    return { ...fresh, ...seen, operation: assessment.operation, report: EMPTY_REPORT, note: null, conflicted: false };
+    return {
+      ...fresh,
+      ...seen,
+      operation: assessment.operation,
+      report: EMPTY_REPORT,
+      note: null,
+      conflicted: false,
+    };
   }
   // Trying again is pointless until the history changes, or someone asks.
-  if (current.state === "RecoveryRequired" && current.to === seen.to && current.head === seen.head) return null;
+  if (current.state === "RecoveryRequired" && current.to === seen.to && current.head === seen.head)
+    return null;
   const absorbed = { ...current, ...seen };
   return JSON.stringify(absorbed) === JSON.stringify(current) ? null : absorbed;
 }

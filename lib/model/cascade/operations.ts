@@ -39,7 +39,9 @@ export function mergedByAccident(missed: Operation[], newest: Operation[]): bool
   return missed.some(({ parents }) => {
     if (parents.length < 2) return false;
     const sides = parents.map((parent) => reachable(byId, parent));
-    const concurrent = newest.filter(({ id }) => sides.some((side) => side.has(id)) && !sides.every((side) => side.has(id)));
+    const concurrent = newest.filter(
+      ({ id }) => sides.some((side) => side.has(id)) && !sides.every((side) => side.has(id)),
+    );
     return concurrent.some(({ snapshot, purpose }) => snapshot || purpose !== null);
   });
 }

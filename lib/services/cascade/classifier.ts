@@ -44,7 +44,15 @@ function repoClassifier(world: World, repo: Repo) {
       const chain = chainOf(view, head);
       const need = classify({ view, thread, threads, head, disk, stale: incoming.length > 0, raced });
       const descends = plainAt !== null && chain.some(({ change }) => change === disk.change);
-      assessed.set(thread, { operation: view.operation, head, need, disk, incoming, descends, chain: chain.map(({ commit }) => commit) });
+      assessed.set(thread, {
+        operation: view.operation,
+        head,
+        need,
+        disk,
+        incoming,
+        descends,
+        chain: chain.map(({ commit }) => commit),
+      });
     }
     return assessed;
   }
@@ -54,36 +62,57 @@ function repoClassifier(world: World, repo: Repo) {
     const startedAt = Date.now();
     for (let rereads = 0; ; ) {
       const [threads, intents] = await Promise.all([db.threads(), db.openIntents()]);
-      const seen = sighting && isAtOperation(repo.root, sighting.view.operation) ? sighting : await world.watcher.sighting(repo.id);
+      const seen =
+        sighting && isAtOperation(repo.root, sighting.view.operation)
+          ? sighting
+          : await world.watcher.sighting(repo.id);
       sighting = seen;
       const assessed = await assessAll(seen, threads);
-      const byKiki = (thread: Thread) => intents.some(({ threadId, state }) => threadId === thread.id && state === "Reconciling");
-      const stale = [...assessed].flatMap(([thread, { incoming }]) => (incoming.length && !byKiki(thread) ? thread : []));
-      const midCheckout = stale.some(({ workspace }) => Date.now() - lockedSinceMs(workspace) < CHECKOUT_WAIT.limitMs);
-      const overtaken = stale.length > 0 && !isAtOperation(repo.root, seen.view.operation) && ++rereads <= MAX_REREADS;
+      const byKiki = (thread: Thread) =>
+        intents.some(({ threadId, state }) => threadId === thread.id && state === "Reconciling");
+      const stale = [...assessed].flatMap(([thread, { incoming }]) =>
+        incoming.length && !byKiki(thread) ? thread : [],
+      );
+      const midCheckout = stale.some(
+        ({ workspace }) => Date.now() - lockedSinceMs(workspace) < CHECKOUT_WAIT.limitMs,
+      );
+      const overtaken =
+        stale.length > 0 && !isAtOperation(repo.root, seen.view.operation) && ++rereads <= MAX_REREADS;
       if (midCheckout && Date.now() - startedAt < CHECKOUT_WAIT.limitMs) await sleep(CHECKOUT_WAIT.stepMs);
       else if (!overtaken) return { seen, assessed, intents };
     }
   }
 
   async function record(assessed: Map<Thread, Assessment>, intents: Intent[]): Promise<void> {
-    const backlog = (threadId?: string) => backlogOf(intents.filter((intent) => intent.threadId === threadId));
+    const backlog = (threadId?: string) =>
+      backlogOf(intents.filter((intent) => intent.threadId === threadId));
     const observations = [];
     const resolved: string[] = [];
     for (const [thread, assessment] of assessed) {
       if (!takesCascades(thread)) continue;
       const { movable, stopped, conflict } = backlog(thread.id);
       const seen = movable ?? stopped;
-      if (conflict && !assessment.head.conflict && assessment.incoming.length === 0) resolved.push(conflict.id);
+      if (conflict && !assessment.head.conflict && assessment.incoming.length === 0)
+        resolved.push(conflict.id);
       // A parent in mid-update may leave its followers behind, and then tells them where to go.
       const parentIsMoving = backlog(thread.follows?.parentId).movable?.state === "Reconciling";
       if (parentIsMoving && assessment.need.kind === "TopologyDiverged") continue;
-      const next = observe(seen, assessment, { id: randomUUID(), threadId: thread.id, createdAt: new Date().toISOString() });
+      const next = observe(seen, assessment, {
+        id: randomUUID(),
+        threadId: thread.id,
+        createdAt: new Date().toISOString(),
+      });
       if (!next) continue;
       observations.push({ seen, next });
       if (next.state === "TopologyDiverged" && seen?.obstacle?.reason !== next.obstacle?.reason) {
         const title = `${thread.name} cannot follow: ${next.obstacle?.message}`;
-        world.emit("notification", { kind: "topology_diverged", repoId: repo.id, threadId: thread.id, title, body: "Run kk repair." });
+        world.emit("notification", {
+          kind: "topology_diverged",
+          repoId: repo.id,
+          threadId: thread.id,
+          title,
+          body: "Run kk repair.",
+        });
       }
     }
     if (resolved.length) await db.resolveConflicts(resolved);
@@ -95,7 +124,9 @@ function repoClassifier(world: World, repo: Repo) {
     if (converging) return;
     converging = true;
     withLock(world, repo.id, "write", async () => {
-      const twins = [...(await settle()).assessed.values()].flatMap(({ need }) => (need.kind === "Untidy" ? need.twins : []));
+      const twins = [...(await settle()).assessed.values()].flatMap(({ need }) =>
+        need.kind === "Untidy" ? need.twins : [],
+      );
       if (twins.length) await convergeRaced(world, repo, twins);
     })
       .catch((error) => world.log("converging twins", error))
@@ -104,13 +135,18 @@ function repoClassifier(world: World, repo: Repo) {
       });
   }
 
-  const settle: () => Promise<{ view: RepoView; assessed: Map<Thread, Assessment> }> = singleFlight(async () => {
-    const { seen, assessed, intents } = await steadyPicture();
-    await record(assessed, intents);
-    await noticeDisplaced(seen.beforeUndo, assessed, intents).catch((error) => world.log("looking for undone edits", error));
-    if ([...assessed.values()].some(({ need }) => need.kind === "Untidy" && need.twins.length)) convergeSoon();
-    return { view: seen.view, assessed };
-  });
+  const settle: () => Promise<{ view: RepoView; assessed: Map<Thread, Assessment> }> = singleFlight(
+    async () => {
+      const { seen, assessed, intents } = await steadyPicture();
+      await record(assessed, intents);
+      await noticeDisplaced(seen.beforeUndo, assessed, intents).catch((error) =>
+        world.log("looking for undone edits", error),
+      );
+      if ([...assessed.values()].some(({ need }) => need.kind === "Untidy" && need.twins.length))
+        convergeSoon();
+      return { view: seen.view, assessed };
+    },
+  );
 
   function changed(): void {
     sighting = undefined;
@@ -124,7 +160,8 @@ function repoClassifier(world: World, repo: Repo) {
 /** Classifies every thread at each new view, and records the intents that follow. */
 export function classifier(world: World): CascadeApi {
   const repos = eachRepo(world, (repo) => ({ ...repoClassifier(world, repo), stop() {} }));
-  for (const event of ["view.changed", "thread.changed"] as const) world.on(event, ({ repoId }) => repos.known(repoId)?.changed());
+  for (const event of ["view.changed", "thread.changed"] as const)
+    world.on(event, ({ repoId }) => repos.known(repoId)?.changed());
   return {
     settle: async (repoId) => (await (await repos.of(repoId)).settle()).view,
     async assess(repoId, threadId) {

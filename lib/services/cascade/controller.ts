@@ -10,11 +10,11 @@ import { isOpen } from "../../model/thread.ts";
 import type { ThreadContext } from "../controller-contract.ts";
 import type { Handlers } from "../handler.ts";
 import { withLock } from "../with-lock.ts";
-import type { CascadePart, Recorded, ReconcileOptions } from "./contract.ts";
+import type { CascadePart, ReconcileOptions, Recorded } from "./contract.ts";
 import { Reconciliation } from "./reconcile.ts";
 import { cascadeRepairs } from "./repairs.ts";
 import { watchResolution } from "./resolution.ts";
-import { Stopped, type Memory, Workspace } from "./workspace.ts";
+import { type Memory, Stopped, Workspace } from "./workspace.ts";
 
 export function cascadePart(context: ThreadContext): CascadePart {
   const { world, repo, db, threadId, parts } = context;
@@ -52,21 +52,35 @@ export function cascadePart(context: ThreadContext): CascadePart {
 
   async function sync(byAgent: boolean, signal?: AbortSignal): Promise<SyncResult> {
     const thread = await context.thread();
-    if (!isOpen(thread)) throw new KikiError("failed", `${thread.name} is closed`, `run \`kk reopen ${shellQuote(thread.name)}\``);
+    if (!isOpen(thread))
+      throw new KikiError(
+        "failed",
+        `${thread.name} is closed`,
+        `run \`kk reopen ${shellQuote(thread.name)}\``,
+      );
     await db.retryIntent(threadId);
     const { incoming } = await (await open()).assess();
     const { merges } = memory;
     // Updating a stale workspace usually records its edits on the way, so that is not done twice.
     const updatesFirst = incoming.length > 0 && (await backlog()).movable !== null;
-    const record = () => recordEdits().catch((error) => (error instanceof Stopped ? null : Promise.reject(error)));
+    const record = () =>
+      recordEdits().catch((error) => (error instanceof Stopped ? null : Promise.reject(error)));
     if (!updatesFirst) await record();
     const { queued, notes } = await parts.agent.sync({ byAgent, ...(signal && { signal }) });
     if (updatesFirst && !queued && memory.merges === merges) await record();
 
     const summary = await world.projection.summary(thread);
-    const outcomes = { conflicted: "conflicted", pending: queued ? "queued" : "waiting", "in sync": "in sync" } as const;
+    const outcomes = {
+      conflicted: "conflicted",
+      pending: queued ? "queued" : "waiting",
+      "in sync": "in sync",
+    } as const;
     const updated = notes.length > 0 && summary.cascade !== "conflicted" && !(await backlog()).stopped;
-    return { outcome: updated ? "updated" : outcomes[summary.cascade], note: notes.join("\n\n") || null, thread: summary };
+    return {
+      outcome: updated ? "updated" : outcomes[summary.cascade],
+      note: notes.join("\n\n") || null,
+      thread: summary,
+    };
   }
 
   const handlers: Handlers<Pick<typeof cascadeMethods, "thread.sync">> = {
@@ -78,7 +92,12 @@ export function cascadePart(context: ThreadContext): CascadePart {
     reconcile,
     resolutionNote: ({ report }) => resolutionNoteOf(report),
     handlers,
-    steps: { recordEdits, sealHead: () => writing(sealHead), sync: () => sync(false), ...cascadeRepairs(context, backlog, writing) },
+    steps: {
+      recordEdits,
+      sealHead: () => writing(sealHead),
+      sync: () => sync(false),
+      ...cascadeRepairs(context, backlog, writing),
+    },
     start: () => watchResolution(context, backlog, recordEdits),
   };
 }

@@ -24,7 +24,8 @@ export function diskReader(world: World, repo: Repo) {
   async function current(thread: Thread, head: Commit, { view, plainSince }: Sighting): Promise<Disk | null> {
     const checkout = checkoutOperation(thread.workspace);
     if (!checkout) return null;
-    const stillPlain = (since: string | null) => (since && plainSince.includes(since) ? view.operation : null);
+    const stillPlain = (since: string | null) =>
+      since && plainSince.includes(since) ? view.operation : null;
     const before = known.get(thread.id);
     if (before?.checkout === checkout) return { ...before, plainAt: stillPlain(before.plainAt) };
     // If that operation has been discarded, only jj can say whether the workspace is stale.
@@ -43,7 +44,8 @@ export function diskReader(world: World, repo: Repo) {
     const moved = read.filter(({ head, disk }) => disk.head !== head.commit);
     const pairs = moved.map(({ head, disk }): [string, string] => [disk.revision.commit, head.commit]);
     const diffs = pairs.length ? await diffTrees(repoJj(world, repo, "watch"), operation, pairs) : [];
-    for (const [index, { head, disk }] of moved.entries()) Object.assign(disk, { head: head.commit, incoming: diffs[index] });
+    for (const [index, { head, disk }] of moved.entries())
+      Object.assign(disk, { head: head.commit, incoming: diffs[index] });
     for (const { head, disk } of read) {
       // A head with the very same files is as good a starting point, and a later one.
       if (disk.incoming.length === 0) Object.assign(disk, { revision: revisionOf(head), plainAt: operation });

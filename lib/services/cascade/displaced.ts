@@ -35,21 +35,47 @@ export function displacedEdits(world: World, repo: Repo) {
     const { operation, head } = assessment;
     const note = displacedNote(before.commit, paths);
     await world.repoDb(repo.id).saveIntent({
-      ...{ id: randomUUID(), threadId: thread.id, kind: "EditsDisplaced", state: "Materialized", note, operation },
-      ...{ from: before.commit, to: head.commit, head: head.commit, stale: false, waitingFor: null, obstacle: null },
+      ...{
+        id: randomUUID(),
+        threadId: thread.id,
+        kind: "EditsDisplaced",
+        state: "Materialized",
+        note,
+        operation,
+      },
+      ...{
+        from: before.commit,
+        to: head.commit,
+        head: head.commit,
+        stale: false,
+        waitingFor: null,
+        obstacle: null,
+      },
       ...{ report: EMPTY_REPORT, conflicted: false, createdAt: new Date().toISOString() },
     });
     const title = `An undo took edits off the disk in ${thread.name}`;
-    world.emit("notification", { kind: "edits_displaced", repoId: repo.id, threadId: thread.id, title, body: `They are in commit ${before.commit}.` });
+    world.emit("notification", {
+      kind: "edits_displaced",
+      repoId: repo.id,
+      threadId: thread.id,
+      title,
+      body: `They are in commit ${before.commit}.`,
+    });
   }
 
-  return async (beforeUndo: string[], assessed: Map<Thread, Assessment>, intents: Intent[]): Promise<void> => {
+  return async (
+    beforeUndo: string[],
+    assessed: Map<Thread, Assessment>,
+    intents: Intent[],
+  ): Promise<void> => {
     const news = beforeUndo.filter((operation) => !examined.has(operation));
     for (const operation of news) examined.add(operation);
     for (const [thread, assessment] of assessed) {
       const open = new Set([...(suspects.get(thread.id) ?? []), ...news]);
       suspects.delete(thread.id);
-      const beingPutBack = intents.some(({ threadId, state }) => threadId === thread.id && state === "Reconciling");
+      const beingPutBack = intents.some(
+        ({ threadId, state }) => threadId === thread.id && state === "Reconciling",
+      );
       if (open.size === 0 || beingPutBack) continue;
       if (assessment.incoming.length > 0 || assessment.need.kind === "Untidy") suspects.set(thread.id, open);
       else for (const undone of open) await report(thread, undone, assessment);

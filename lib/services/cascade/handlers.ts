@@ -24,7 +24,8 @@ function lineage(thread: Thread, threads: Thread[], along: (thread: Thread) => T
 }
 
 function requireOpen(thread: Thread): void {
-  if (!isOpen(thread)) throw new KikiError("failed", `${thread.name} is closed`, `run \`kk reopen ${shellQuote(thread.name)}\``);
+  if (!isOpen(thread))
+    throw new KikiError("failed", `${thread.name} is closed`, `run \`kk reopen ${shellQuote(thread.name)}\``);
 }
 
 export const cascadeHandlers: Handlers<Methods> = {
@@ -39,14 +40,19 @@ export const cascadeHandlers: Handlers<Methods> = {
       await fetch(jj, remote, env, repo.root);
     }
     const view = await world.cascade.settle(repo.id);
-    if (!view.trunk) throw new KikiError("failed", "this repo has no trunk", "run `kk config set repo.trunk <bookmark>`");
+    if (!view.trunk)
+      throw new KikiError("failed", "this repo has no trunk", "run `kk config set repo.trunk <bookmark>`");
 
-    const stack = lineage(thread, await db.threads(), ({ follows }) => (follows?.state === "live" ? follows : null)).reverse();
+    const stack = lineage(thread, await db.threads(), ({ follows }) =>
+      follows?.state === "live" ? follows : null,
+    ).reverse();
     const [root = thread] = stack;
     const head = headOf(view, root.workspaceName);
     if (!root.move && head && commitsBetween(view, [head.commit], view.trunk.tip).length > 0) {
       const why = `This thread was moved onto the tip of the trunk, ${quote(view.trunk.name)}`;
-      await db.patchThread(root.id, { move: { onto: view.trunk.tip, leaving: [], why, followsAfter: root.follows } });
+      await db.patchThread(root.id, {
+        move: { onto: view.trunk.tip, leaving: [], why, followsAfter: root.follows },
+      });
     }
     for (const each of stack.slice(0, -1)) {
       progress(`updating ${each.name}`);
@@ -72,7 +78,8 @@ export const cascadeHandlers: Handlers<Methods> = {
     },
     async run({ world, repo, thread }) {
       const db = world.repoDb(repo.id);
-      if (!thread.follows) throw new KikiError("failed", `${thread.name} follows no thread`, "run `kk log` to see the stack");
+      if (!thread.follows)
+        throw new KikiError("failed", `${thread.name} follows no thread`, "run `kk log` to see the stack");
       // The edge goes last, so that running the command again finishes an interrupted one.
       const parent = await db.findThread(thread.follows.parentId);
       if (parent && isOpen(parent)) await world.controller(parent).sealHead();
@@ -89,14 +96,24 @@ export const cascadeHandlers: Handlers<Methods> = {
     requireOpen(parent);
     const above = lineage(parent, threads, ({ move, follows }) => move?.followsAfter ?? follows);
     if (above.some(({ id }) => id === thread.id)) {
-      const cycle = [thread, ...above.slice(0, above.findIndex(({ id }) => id === thread.id) + 1)].map(({ name }) => name);
-      throw new KikiError("failed", `that would make a cycle: ${cycle.join(" → ")}`, "run `kk thread detach` on one of them first");
+      const cycle = [thread, ...above.slice(0, above.findIndex(({ id }) => id === thread.id) + 1)].map(
+        ({ name }) => name,
+      );
+      throw new KikiError(
+        "failed",
+        `that would make a cycle: ${cycle.join(" → ")}`,
+        "run `kk thread detach` on one of them first",
+      );
     }
     const { tip } = await world.controller(parent).recordEdits();
     const view = await world.watcher.view(repo.id);
     const head = headOf(view, thread.workspaceName);
     if (head && commitsBetween(view, [tip.commit], head.commit).length === 0) {
-      throw new KikiError("failed", `${parent.name} is built on ${thread.name}'s head`, `follow a thread that is not above ${thread.name}`);
+      throw new KikiError(
+        "failed",
+        `${parent.name} is built on ${thread.name}'s head`,
+        `follow a thread that is not above ${thread.name}`,
+      );
     }
     await db.patchThread(thread.id, {
       move: {

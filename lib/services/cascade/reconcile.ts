@@ -16,10 +16,14 @@ import { type Shift, Stopped, type Workspace } from "./workspace.ts";
 
 /** Each round after the first follows a surprise, such as someone else's jj command in mid-update. */
 const MAX_ROUNDS = 8;
-const PUT_BACK = "A jj undo, or two jj commands at once, had dropped recorded edits from this thread's head; kiki put them back";
+const PUT_BACK =
+  "A jj undo, or two jj commands at once, had dropped recorded edits from this thread's head; kiki put them back";
 
-const isUpdate = (need: Assessment["need"]): need is Update => need.kind === "NativeRewrite" || need.kind === "ParentAdvance";
-const pathsOf = (shifts: Shift[]) => [...new Set(shifts.flatMap(({ changes }) => changes.map(({ path }) => path)))];
+const isUpdate = (need: Assessment["need"]): need is Update =>
+  need.kind === "NativeRewrite" || need.kind === "ParentAdvance";
+const pathsOf = (shifts: Shift[]) => [
+  ...new Set(shifts.flatMap(({ changes }) => changes.map(({ path }) => path))),
+];
 
 function obstacleOf(error: unknown): Obstacle {
   if (error instanceof Stopped) return error.obstacle;
@@ -50,10 +54,16 @@ export class Reconciliation {
     try {
       const first = await this.workspace.assess();
       // Parents go before their children, whose heads their own edits would move again.
-      const request = { repoId: this.context.repo.id, waitMs: this.options.lockWaitMs, rank: first.chain.length };
+      const request = {
+        repoId: this.context.repo.id,
+        waitMs: this.options.lockWaitMs,
+        rank: first.chain.length,
+      };
       const locked = (kind: "checkout" | "write", work: () => Promise<ReconcileOutcome | null>) =>
         tryWithLock(this.context.world, { ...request, kind }, work);
-      const quickly = (await this.needsOnlyCheckout(first)) ? await locked("checkout", () => this.checkOut()) : null;
+      const quickly = (await this.needsOnlyCheckout(first))
+        ? await locked("checkout", () => this.checkOut())
+        : null;
       const outcome = quickly ?? (await locked("write", () => this.merge()));
       if (outcome === LOCK_BUSY) return "lock-busy";
       return outcome === "moved" ? await this.finish() : (outcome ?? "nothing");
@@ -64,7 +74,8 @@ export class Reconciliation {
 
   private async needsOnlyCheckout(assessment: Assessment): Promise<boolean> {
     const { need, incoming, descends, disk, head } = assessment;
-    if (!isUpdate(need) || need.rebase || incoming.length === 0 || !descends || this.mayHaveMoved) return false;
+    if (!isUpdate(need) || need.rebase || incoming.length === 0 || !descends || this.mayHaveMoved)
+      return false;
     if (!(await this.workspace.isClean(assessment))) return false;
     const shift = { from: disk.commit, to: head.commit, changes: incoming };
     return (await this.workspace.untrackedAtRisk(assessment, [shift])).length === 0;
@@ -75,7 +86,13 @@ export class Reconciliation {
     const assessment = await this.workspace.assess();
     const { need, incoming, operation } = assessment;
     if (!isUpdate(need) || !(await this.needsOnlyCheckout(assessment))) return null;
-    if (!(await this.begin(need, incoming.map(({ path }) => path)))) return "declined";
+    if (
+      !(await this.begin(
+        need,
+        incoming.map(({ path }) => path),
+      ))
+    )
+      return "declined";
     await updateCleanWorkspace(this.workspace.jj);
     crashPoint("cascade:moved");
     this.workspace.noteCheckout(assessment);
@@ -89,14 +106,20 @@ export class Reconciliation {
     for (let round = 1; ; round++) {
       const assessment = await this.workspace.assessTidied();
       const { need, incoming } = assessment;
-      if (!isUpdate(need)) return this.mayHaveMoved ? "moved" : need.kind === "AlreadyAligned" ? "nothing" : "stopped";
+      if (!isUpdate(need))
+        return this.mayHaveMoved ? "moved" : need.kind === "AlreadyAligned" ? "nothing" : "stopped";
       // The parent has changed again since this update began. That is the next intent's business.
       if (this.done && incoming.length === 0) return "moved";
-      if (round > MAX_ROUNDS) throw new Stopped(this.workspace.thread, { reason: "JjFailed", message: "its history keeps changing" });
+      if (round > MAX_ROUNDS)
+        throw new Stopped(this.workspace.thread, {
+          reason: "JjFailed",
+          message: "its history keeps changing",
+        });
       try {
         if (!(await this.step(assessment, need))) return "declined";
       } catch (error) {
-        const overtaken = error instanceof JjError && (error.isStale || !this.workspace.isAt(assessment.operation));
+        const overtaken =
+          error instanceof JjError && (error.isStale || !this.workspace.isAt(assessment.operation));
         if (!overtaken || round >= MAX_ROUNDS / 2) throw error;
       }
     }
@@ -108,8 +131,15 @@ export class Reconciliation {
     const { operation, disk, head, incoming } = assessment;
     const stale = incoming.length > 0;
     const base = stale ? await workspace.commonBase(assessment) : disk.commit;
-    const shift = async (from: string, to: string): Promise<Shift> => ({ from, to, changes: await diffTree(workspace.jj, operation, from, to) });
-    const ofHead = base === disk.commit ? { from: base, to: head.commit, changes: incoming } : await shift(base, head.commit);
+    const shift = async (from: string, to: string): Promise<Shift> => ({
+      from,
+      to,
+      changes: await diffTree(workspace.jj, operation, from, to),
+    });
+    const ofHead =
+      base === disk.commit
+        ? { from: base, to: head.commit, changes: incoming }
+        : await shift(base, head.commit);
     const shifts = [ofHead, ...(need.rebase ? [await shift(need.from, need.to.commit)] : [])];
 
     const atRisk = await workspace.untrackedAtRisk(assessment, shifts);
@@ -125,7 +155,8 @@ export class Reconciliation {
     }
 
     // With nothing to write, the files have moved by other means, or only descriptions changed.
-    const told = stale || need.rebase || this.mayHaveMoved ? shifts : [await shift(need.from, need.to.commit)];
+    const told =
+      stale || need.rebase || this.mayHaveMoved ? shifts : [await shift(need.from, need.to.commit)];
     if (!(await this.begin(need, pathsOf(told), base === disk.commit ? [] : [PUT_BACK]))) return false;
     if (base !== disk.commit) workspace.copyAside(incoming.map(({ path }) => path));
 
@@ -146,7 +177,11 @@ export class Reconciliation {
     this.allowed ||= await this.options.lastLook();
     if (!this.allowed) return false;
     this.changedPaths = [...new Set([...this.changedPaths, ...paths])];
-    const news = { ...EMPTY_REPORT, causes: [...(again ? [] : [need.cause]), ...causes], commits: again ? [] : need.commits };
+    const news = {
+      ...EMPTY_REPORT,
+      causes: [...(again ? [] : [need.cause]), ...causes],
+      commits: again ? [] : need.commits,
+    };
     const report = withFiles(joinReports(this.intent.report, news), this.changedPaths);
     const transition = again ? {} : { kind: need.kind, from: need.from };
     this.intent = { ...this.intent, ...transition, to: need.to.commit, state: "Reconciling", report };
@@ -173,7 +208,13 @@ export class Reconciliation {
     if (conflicts.length > 0) {
       const title = `${thread.name} conflicted`;
       const body = `${counted(conflicts.length, "file")} to resolve, such as ${quote(conflicts[0] ?? "")}`;
-      world.emit("notification", { kind: "cascade_conflict", repoId: repo.id, threadId: thread.id, title, body });
+      world.emit("notification", {
+        kind: "cascade_conflict",
+        repoId: repo.id,
+        threadId: thread.id,
+        title,
+        body,
+      });
     }
     return "moved";
   }
@@ -190,7 +231,13 @@ export class Reconciliation {
     await world.cascade.settle(repo.id).catch(() => {});
     await db.stopIntent(thread.id, obstacle);
     const title = `${thread.name} cannot be updated: ${obstacle.message}`;
-    world.emit("notification", { kind: "topology_diverged", repoId: repo.id, threadId: thread.id, title, body: "Run kk repair." });
+    world.emit("notification", {
+      kind: "topology_diverged",
+      repoId: repo.id,
+      threadId: thread.id,
+      title,
+      body: "Run kk repair.",
+    });
     return moved ? "moved" : "stopped";
   }
 }

@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { byChange, setBookmark } from "../../adapters/jj/rewrites.ts";
 import { graft } from "../../adapters/jj/parking.ts";
+import { byChange, setBookmark } from "../../adapters/jj/rewrites.ts";
 import { readCommits, readEvolution } from "../../adapters/jj/view.ts";
 import { chainOf } from "../../model/cascade/classify.ts";
 import type { Backlog, Obstacle } from "../../model/cascade/intent.ts";
@@ -32,7 +32,12 @@ export function cascadeRepairs(
     const versions = await readEvolution(jj, operation, [target]);
     const [into] = versions;
     const work = versions.find(({ change }) => change === thread.checkpoint?.change);
-    if (!into || !work) throw new KikiError("needs-person", "the squashed work cannot be found", `run \`jj evolog -r ${target}\``);
+    if (!into || !work)
+      throw new KikiError(
+        "needs-person",
+        "the squashed work cannot be found",
+        `run \`jj evolog -r ${target}\``,
+      );
     const below = `${work.commit}-`;
     await graft(jj, work.commit, below, byChange(into.change));
     await graft(jj, below, work.commit, byChange(head.change));
@@ -43,7 +48,14 @@ export function cascadeRepairs(
   async function keepFiles(workspace: Workspace): Promise<void> {
     const { operation, disk, head, incoming } = await workspace.assess();
     // The newest commit under the disk's that the new head has too, in whatever version.
-    const inHead = new Set((await readEvolution(workspace.jj, operation, [`mutable() & ancestors(${head.commit}, 200)`, head.commit])).map(({ commit }) => commit));
+    const inHead = new Set(
+      (
+        await readEvolution(workspace.jj, operation, [
+          `mutable() & ancestors(${head.commit}, 200)`,
+          head.commit,
+        ])
+      ).map(({ commit }) => commit),
+    );
     const below = await readCommits(workspace.jj, operation, `(${head.commit}..${disk.commit})-`);
     const base = below.find(({ commit }) => inHead.has(commit)) ?? below.at(-1);
     workspace.copyAside(incoming.map(({ path }) => path));
@@ -61,14 +73,20 @@ export function cascadeRepairs(
   async function convergeChain(workspace: Workspace): Promise<void> {
     const { head } = await workspace.assess();
     const twins = chainOf(await world.watcher.view(repo.id), head).filter(({ divergent }) => divergent);
-    await converge(world, repo, twins.map(({ change }) => change));
+    await converge(
+      world,
+      repo,
+      twins.map(({ change }) => change),
+    );
   }
 
   async function followParent(): Promise<void> {
     const { follows } = await context.thread();
     if (!follows) return;
     const why = "This thread was moved onto its parent as that is now";
-    await db.patchThread(threadId, { move: { onto: follows.base.commit, leaving: [follows.base.change], why, followsAfter: follows } });
+    await db.patchThread(threadId, {
+      move: { onto: follows.base.commit, leaving: [follows.base.change], why, followsAfter: follows },
+    });
   }
 
   const mends: Record<WayOut, (obstacle: Obstacle) => Promise<unknown>> = {
@@ -93,7 +111,11 @@ export function cascadeRepairs(
     async applyCascadeRepair(name) {
       const { thread, obstacle, plans } = await present();
       if (!obstacle || !plans.some((plan) => plan.name === name)) {
-        throw new KikiError("failed", "that plan no longer fits", `run \`kk repair ${shellQuote(thread.name)}\``);
+        throw new KikiError(
+          "failed",
+          "that plan no longer fits",
+          `run \`kk repair ${shellQuote(thread.name)}\``,
+        );
       }
       await mends[name as WayOut](obstacle);
       await db.retryIntent(threadId);

@@ -9,7 +9,11 @@ const SETTLE_MS = 200;
 const MARKER = /^(<{7,}|>{7,})( |$)/m;
 
 /** A person may edit the markers away and run no jj. While a conflict stands, that is seen and recorded. */
-export async function watchResolution(context: ThreadContext, backlog: () => Promise<Backlog>, record: () => Promise<unknown>) {
+export async function watchResolution(
+  context: ThreadContext,
+  backlog: () => Promise<Backlog>,
+  record: () => Promise<unknown>,
+) {
   const { world, threadId } = context;
   let watched: { intentId: string; watchers: FSWatcher[] } | undefined;
   let timer: NodeJS.Timeout | undefined;
@@ -32,7 +36,9 @@ export async function watchResolution(context: ThreadContext, backlog: () => Pro
       }, SETTLE_MS).unref();
     };
     const folders = [...new Set(files.map((path) => dirname(join(workspace, path))))].filter(existsSync);
-    const watchers = folders.map((folder) => watch(folder, { persistent: false }, look).on("error", () => {}));
+    const watchers = folders.map((folder) =>
+      watch(folder, { persistent: false }, look).on("error", () => {}),
+    );
     watched = { intentId: conflict.id, watchers };
     look();
   });

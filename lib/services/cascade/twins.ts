@@ -1,6 +1,14 @@
-import { absorbTwin, byChange, copyTree, describe, readDescription, rebase, setBookmark } from "../../adapters/jj/rewrites.ts";
 import { graft } from "../../adapters/jj/parking.ts";
 import { repoJj } from "../../adapters/jj/repo-files.ts";
+import {
+  absorbTwin,
+  byChange,
+  copyTree,
+  describe,
+  readDescription,
+  rebase,
+  setBookmark,
+} from "../../adapters/jj/rewrites.ts";
 import type { Jj } from "../../adapters/jj/runner.ts";
 import { diffTree, interdiff } from "../../adapters/jj/trees.ts";
 import { type RefCommit, readCommits, readEvolution } from "../../adapters/jj/view.ts";
@@ -22,7 +30,11 @@ interface Pair {
 }
 
 const cannot = (change: string, why: string) =>
-  new KikiError("needs-person", `the twins of change ${shortId(change)} ${why}`, "run `jj abandon` on the one that you do not want");
+  new KikiError(
+    "needs-person",
+    `the twins of change ${shortId(change)} ${why}`,
+    "run `jj abandon` on the one that you do not want",
+  );
 
 /** The lowest divergent change first, since converging it rebases the rest. */
 async function nextPair(jj: Jj, commits: RefCommit[]): Promise<Pair | null> {
@@ -32,7 +44,9 @@ async function nextPair(jj: Jj, commits: RefCommit[]): Promise<Pair | null> {
   const [kept, twin, ...others] = twinsOf(lowest).sort((a, b) => b.workspaces.length - a.workspaces.length);
   if (!kept || !twin) return null;
   if (twin.workspaces.length > 0) throw cannot(kept.change, "are the heads of two workspaces");
-  const [ofKept, ofTwin] = await Promise.all([kept, twin].map(({ commit }) => readEvolution(jj, NOW, [commit])));
+  const [ofKept, ofTwin] = await Promise.all(
+    [kept, twin].map(({ commit }) => readEvolution(jj, NOW, [commit])),
+  );
   const shared = ofKept?.find(({ commit }) => ofTwin?.some((version) => version.commit === commit));
   if (!shared) throw cannot(kept.change, "have no version in common");
   return { kept, twin, others: others.map(({ commit }) => commit), shared: shared.commit };
@@ -40,7 +54,8 @@ async function nextPair(jj: Jj, commits: RefCommit[]): Promise<Pair | null> {
 
 async function agreeOnParents(jj: Jj, { kept, twin, shared }: Pair): Promise<boolean> {
   if (kept.parents.join() === twin.parents.join()) return false;
-  const parentChanges = async (commit: string) => (await readCommits(jj, NOW, `${commit}-`)).map(({ change }) => change).join();
+  const parentChanges = async (commit: string) =>
+    (await readCommits(jj, NOW, `${commit}-`)).map(({ change }) => change).join();
   const keptStayed = (await parentChanges(kept.commit)) === (await parentChanges(shared));
   const [mover, leader] = keptStayed ? [kept, twin] : [twin, kept];
   await rebase(jj, mover.commit, leader.parents);
@@ -48,8 +63,11 @@ async function agreeOnParents(jj: Jj, { kept, twin, shared }: Pair): Promise<boo
 }
 
 async function agreeOnDescription(jj: Jj, { kept, twin, shared }: Pair): Promise<boolean> {
-  const [ours = "", theirs = "", before] = await Promise.all([kept.commit, twin.commit, shared].map((id) => readDescription(jj, NOW, id)));
-  if (theirs === before || (theirs === ours || (theirs !== "" && ours !== before && ours.includes(theirs)))) return false;
+  const [ours = "", theirs = "", before] = await Promise.all(
+    [kept.commit, twin.commit, shared].map((id) => readDescription(jj, NOW, id)),
+  );
+  if (theirs === before || theirs === ours || (theirs !== "" && ours !== before && ours.includes(theirs)))
+    return false;
   if (theirs === "" && ours !== before) return false;
   await describe(jj, kept.commit, ours === before ? theirs : `${ours}\n${theirs}`);
   return true;
@@ -80,12 +98,16 @@ async function absorb(jj: Jj, { kept, twin, others }: Pair): Promise<void> {
  */
 export async function converge(world: World, repo: Repo, changes: string[]): Promise<void> {
   const jj = repoJj(world, repo, "converge");
-  const divergent = () => readCommits(jj, NOW, `(${[...new Set(changes)].map(byChange).join("|")}):: & divergent()`);
+  const divergent = () =>
+    readCommits(jj, NOW, `(${[...new Set(changes)].map(byChange).join("|")}):: & divergent()`);
   let commits = await divergent();
   for (let steps = commits.length * STEPS_PER_TWIN; steps > 0; steps--) {
     const pair = await nextPair(jj, commits);
     if (!pair) return;
-    const changed = (await agreeOnParents(jj, pair)) || (await agreeOnDescription(jj, pair)) || (await agreeOnFiles(jj, pair));
+    const changed =
+      (await agreeOnParents(jj, pair)) ||
+      (await agreeOnDescription(jj, pair)) ||
+      (await agreeOnFiles(jj, pair));
     if (!changed) await absorb(jj, pair);
     commits = await divergent();
   }

@@ -1,11 +1,18 @@
 import { crashPoint } from "../../adapters/crash-point.ts";
-import { byChange, readFile, snapshot } from "../../adapters/jj/rewrites.ts";
 import { dropBase, dropBaseAndMoveFiles, foldEdits, graft, park } from "../../adapters/jj/parking.ts";
 import { isAtOperation } from "../../adapters/jj/repo-files.ts";
+import { byChange, readFile, snapshot } from "../../adapters/jj/rewrites.ts";
 import { type Jj, JjError, jjIn, rootFile } from "../../adapters/jj/runner.ts";
 import { diffTree, treePaths } from "../../adapters/jj/trees.ts";
 import { readCommits, readEvolution } from "../../adapters/jj/view.ts";
-import { copyAside, filesInTheWay, isIgnoreFile, isUntouched, noLongerIgnored, textOf } from "../../adapters/workspace-scan.ts";
+import {
+  copyAside,
+  filesInTheWay,
+  isIgnoreFile,
+  isUntouched,
+  noLongerIgnored,
+  textOf,
+} from "../../adapters/workspace-scan.ts";
 import type { Assessment, FileChange, Need } from "../../model/cascade/classify.ts";
 import type { Obstacle } from "../../model/cascade/intent.ts";
 import { SCRATCH_BASE } from "../../model/cascade/scratch.ts";
@@ -23,7 +30,11 @@ export class Stopped extends KikiError {
     thread: Thread,
     readonly obstacle: Obstacle,
   ) {
-    super("needs-person", `${thread.name} cannot be updated: ${obstacle.message}`, `run \`kk repair ${shellQuote(thread.name)}\``);
+    super(
+      "needs-person",
+      `${thread.name} cannot be updated: ${obstacle.message}`,
+      `run \`kk repair ${shellQuote(thread.name)}\``,
+    );
   }
 }
 
@@ -63,7 +74,11 @@ export class Workspace {
   async assess(): Promise<Assessment> {
     const assessment = await this.context.world.cascade.assess(this.thread.repoId, this.thread.id);
     if (assessment) return assessment;
-    throw new KikiError("needs-person", `${this.thread.name} has no workspace to update`, `run \`kk repair ${shellQuote(this.thread.name)}\``);
+    throw new KikiError(
+      "needs-person",
+      `${this.thread.name} has no workspace to update`,
+      `run \`kk repair ${shellQuote(this.thread.name)}\``,
+    );
   }
 
   /** Clears away accidental twins and leftover scratch commits. No file moves. */
@@ -76,7 +91,10 @@ export class Workspace {
     throw new Stopped(this.thread, { reason: "JjFailed", message: "its history keeps changing" });
   }
 
-  private async tidy({ operation, head }: Assessment, { twins, scratch }: Extract<Need, { kind: "Untidy" }>): Promise<void> {
+  private async tidy(
+    { operation, head }: Assessment,
+    { twins, scratch }: Extract<Need, { kind: "Untidy" }>,
+  ): Promise<void> {
     if (twins.length > 0) return convergeRaced(this.context.world, this.context.repo, twins);
     // A jj that outlived the last daemon may still be at work here. Taking the workspace's lock waits for it.
     await this.trySnapshot();
@@ -139,7 +157,12 @@ export class Workspace {
     if (base) return base.commit;
     const [below] = await readCommits(this.jj, operation, `${disk.commit}-`);
     const hasWork = !below || (await diffTree(this.jj, operation, below.commit, disk.commit)).length > 0;
-    if (!hasWork && below && (inHead.has(below.commit) || (await this.isBelow(operation, below.commit, head.commit)))) return disk.commit;
+    if (
+      !hasWork &&
+      below &&
+      (inHead.has(below.commit) || (await this.isBelow(operation, below.commit, head.commit)))
+    )
+      return disk.commit;
     const message = `its head was replaced from outside, and its files belong to commit ${shortId(disk.commit)}`;
     throw new Stopped(this.thread, { reason: "UnrelatedHead", message });
   }
@@ -172,7 +195,10 @@ export class Workspace {
 
   private async tracked({ operation, disk }: Assessment): Promise<Set<string>> {
     if (this.memory.tracked?.commit !== disk.commit) {
-      this.memory.tracked = { commit: disk.commit, paths: new Set(await treePaths(this.jj, operation, disk.commit)) };
+      this.memory.tracked = {
+        commit: disk.commit,
+        paths: new Set(await treePaths(this.jj, operation, disk.commit)),
+      };
     }
     return this.memory.tracked.paths;
   }
@@ -198,7 +224,10 @@ export class Workspace {
     );
     const rules = await this.rulesAfter(assessment.operation, shifts);
     const atRisk = [
-      ...filesInTheWay(workspace, written.map(({ path }) => path)),
+      ...filesInTheWay(
+        workspace,
+        written.map(({ path }) => path),
+      ),
       ...(rules.size > 0 ? await noLongerIgnored(this.jj, rules) : []),
     ];
     if (atRisk.length === 0) return [];
