@@ -72,4 +72,4 @@ export async function scriptedFleet(box: Sandbox, briefs: Record<string, Scripte
 }
 
 export const statesOf = (run) => Object.fromEntries(run.briefs.map(({ id, state }) => [id, state]));
-export const briefOf = (run: any, id: string) => run.briefs.find((brief) => brief.id === id);
+export const briefOf = (run, id: string) => run.briefs.find((brief) => brief.id === id);

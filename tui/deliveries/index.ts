@@ -114,7 +114,7 @@ class DeliveriesView implements FullView {
 
   private nextRun(): void {
     const runs = this.runs ?? [];
-    this.runId = runs[runs.findIndex((run) => run === this.run) + 1]?.id;
+    this.runId = runs[runs.findIndex(({ id }) => id === this.run?.id) + 1]?.id;
     this.select(undefined);
   }
 
@@ -183,7 +183,7 @@ class DeliveriesView implements FullView {
     }
     if (by) {
       const { briefs, brief } = this;
-      const index = briefs.findIndex((each) => each === brief) + by;
+      const index = briefs.findIndex(({ id }) => id === brief?.id) + by;
       this.select(briefs[Math.max(0, Math.min(briefs.length - 1, index))]?.id);
     } else if (input.type === "click") this.select(this.briefAt[input.y] ?? this.briefId);
     else {
