@@ -110,14 +110,14 @@ export interface State {
   view: FullView | null;
   dialog: Dialog | null;
   toasts: Toast[];
-  /** By thread id, the change that last brought it up to date while this screen was open. */
-  caughtUp: Record<string, string>;
+  /** By thread id, the change that last brought it up to date while this screen was open, and when. */
+  caughtUp: Record<string, { cause: string; at: number }>;
 }
 
 export type Event =
   | Input
   | { type: "summaries"; repos: RepoSummary[]; threads: ThreadSummary[] }
-  | { type: "caught-up"; threadId: string; cause: string }
+  | { type: "caught-up"; threadId: string; to: string }
   | { type: "entries"; threadId: string; entries: TranscriptEntry[] }
   /** The outcome of an effect. */
   | { type: "change"; change: (state: State) => State };

@@ -1,9 +1,11 @@
 import type { ThreadSummary } from "../lib/model/summary.ts";
 import { cascadeBadge, stateBadge } from "../lib/view/badges.ts";
 import { bold, type Line, span } from "../lib/view/line.ts";
+import { threadById } from "./rows.ts";
 import type { State } from "./state.ts";
 
 const MOST_TOASTS = 3;
+const CARRY_MS = 60_000;
 
 export function withToast(state: State, key: string, ...lines: Line[]): State {
   if (state.setting.surface === "sidebar") return state;
@@ -45,9 +47,14 @@ export function announce(state: State, before: readonly ThreadSummary[]): State 
   return next;
 }
 
-export function announceCatchUp(state: State, threadId: string, cause: string): State {
-  const next = { ...state, caughtUp: { ...state.caughtUp, [threadId]: cause } };
-  const together = state.threads.filter(({ id }) => next.caughtUp[id] === cause);
+/** Siblings move to the same commit. A thread that moves soon after its parent did is carried by the same change. */
+export function announceCatchUp(state: State, threadId: string, to: string): State {
+  const own = state.caughtUp[threadId];
+  const above = state.caughtUp[threadById(state, threadId)?.parentId ?? ""];
+  const isCarried = above && above.cause !== own?.cause && state.now - above.at < CARRY_MS;
+  const cause = isCarried ? above.cause : to;
+  const next = { ...state, caughtUp: { ...state.caughtUp, [threadId]: { cause, at: state.now } } };
+  const together = state.threads.filter(({ id }) => next.caughtUp[id]?.cause === cause);
   if (together.length < 2) return next;
   return withToast(
     next,

@@ -27,7 +27,7 @@ function apply(state: State, event: Event): Step {
     case "summaries":
       return [announce({ ...state, repos: event.repos, threads: event.threads }, state.threads)];
     case "caught-up":
-      return [announceCatchUp(state, event.threadId, event.cause)];
+      return [announceCatchUp(state, event.threadId, event.to)];
     case "entries":
       return [addEntries(state, event.threadId, event.entries)];
     default:

@@ -129,13 +129,16 @@ test("toasts: finished, blocked, another thread's conflict, and two children cau
   expect(after(changed("auth", { cascade: "conflicted" }))).toEqual([]);
 
   const ui = open();
-  ui.send({ type: "caught-up", threadId: "docs", cause: "one" });
-  ui.send({ type: "caught-up", threadId: "auth", cause: "two" });
+  ui.send({ type: "caught-up", threadId: "docs", to: "one" });
+  ui.send({ type: "caught-up", threadId: "auth", to: "two" });
   expect(ui.toasts()).toEqual([]);
-  ui.send({ type: "caught-up", threadId: "docs", cause: "two" });
+  ui.send({ type: "caught-up", threadId: "docs", to: "two" });
   expect(ui.toasts()).toEqual(["── 2 threads brought up to date"]);
   ui.send({ type: "change", change: (state) => state }, NOW + 4000);
   expect(ui.toasts()).toEqual([]);
+
+  for (const threadId of ["skel", "docs", "auth"]) ui.send({ type: "caught-up", threadId, to: threadId });
+  expect(ui.toasts()).toEqual(["── 3 threads brought up to date"]);
 });
 
 test("the cursor stays on its thread as the list reorders, and near it when the thread goes", () => {

@@ -1,6 +1,8 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { watchRecord } from "../../adapters/transcripts/watch.ts";
 import { isOpen } from "../../model/thread.ts";
 import type { ThreadContext } from "../controller-contract.ts";
+import { singleFlight } from "../single-flight.ts";
 import type { TranscriptPart } from "./contract.ts";
 import { ingest } from "./ingest.ts";
 import { timeline } from "./timeline.ts";
@@ -13,21 +15,16 @@ export function transcriptPart({ world, repo, threadId, db }: ThreadContext): Tr
   const changesAt = timeline(world, repo);
   const report = (error: unknown) => world.log(`could not read the transcript of ${threadId}`, error);
   let watched: { path: string; stop(): void } | undefined;
-  let queue = Promise.resolve();
-  let due = false;
 
-  function readSoon(): void {
-    if (due) return;
-    due = true;
-    queue = queue
-      .then(async () => {
-        await new Promise((resolve) => setTimeout(resolve, GATHER_MS));
-        due = false;
-        const thread = await db.findThread(threadId);
-        if (thread) await ingest(world, thread, changesAt);
-      })
-      .catch(report);
-  }
+  const readSoon = singleFlight(async () => {
+    await sleep(GATHER_MS);
+    try {
+      const thread = await db.findThread(threadId);
+      if (thread) await ingest(world, thread, changesAt);
+    } catch (error) {
+      report(error);
+    }
+  });
 
   function follow(path: string): void {
     watched?.stop();
@@ -41,7 +38,7 @@ export function transcriptPart({ world, repo, threadId, db }: ThreadContext): Tr
         follow(path);
         await db.locateTranscript(threadId, path);
       }
-      readSoon();
+      void readSoon();
     },
     threadId,
   );
@@ -53,7 +50,7 @@ export function transcriptPart({ world, repo, threadId, db }: ThreadContext): Tr
       const latest = sources.at(-1);
       if (!thread || !isOpen(thread) || !latest || watched) return;
       follow(latest.path);
-      readSoon();
+      void readSoon();
     },
   };
 }

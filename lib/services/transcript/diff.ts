@@ -1,6 +1,6 @@
 import type { transcriptMethods } from "../../../wire/methods/transcript.ts";
 import { diffText } from "../../adapters/jj/log.ts";
-import { jjIn } from "../../adapters/jj/runner.ts";
+import { repoJj } from "../../adapters/jj/repo-files.ts";
 import { commitsOfThread } from "../../model/own-commits.ts";
 import { takesCascades } from "../../model/thread.ts";
 import type { Call } from "../handler.ts";
@@ -18,8 +18,6 @@ export async function threadDiff({
   const own = commitsOfThread(view, thread, threads);
   const [from, to] = [own.at(-1)?.parents[0], own[0]?.commit];
   const diff =
-    from && to
-      ? await diffText(jjIn(world.run, repo.root, "read"), view.operation, { from, to }, "patch")
-      : "";
+    from && to ? await diffText(repoJj(world, repo, "read"), view.operation, { from, to }, "patch") : "";
   return { diff: diff.slice(0, MAX_DIFF_LENGTH), cut: diff.length > MAX_DIFF_LENGTH };
 }

@@ -1,7 +1,8 @@
 import { randomBytes } from "node:crypto";
 import type { transcriptMethods } from "../../../wire/methods/transcript.ts";
 import { changeIds, typedRevision } from "../../adapters/jj/history.ts";
-import { JjError, jjIn } from "../../adapters/jj/runner.ts";
+import { repoJj } from "../../adapters/jj/repo-files.ts";
+import { JjError } from "../../adapters/jj/runner.ts";
 import { KikiError } from "../../model/errors.ts";
 import { plainText } from "../../model/text.ts";
 import type { ThreadKey } from "../../model/thread.ts";
@@ -45,7 +46,7 @@ async function selectionOf({
   const { change, range, search, withoutKiki } = args;
   const resolve = async (typed: string, revset: string) => {
     const { operation } = await world.watcher.view(repo.id);
-    return changeIds(jjIn(world.run, repo.root, "transcript"), operation, revset).catch((error) => {
+    return changeIds(repoJj(world, repo, "read"), operation, revset).catch((error) => {
       if (!(error instanceof JjError)) throw error;
       throw new KikiError(
         "failed",

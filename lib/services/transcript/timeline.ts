@@ -1,5 +1,5 @@
 import { headChangeAt, operationsUpTo, type PastOperation } from "../../adapters/jj/history.ts";
-import { jjIn } from "../../adapters/jj/runner.ts";
+import { repoJj } from "../../adapters/jj/repo-files.ts";
 import type { Repo } from "../../model/repo.ts";
 import { headOf } from "../../model/repo-view.ts";
 import type { Thread } from "../../model/thread.ts";
@@ -11,14 +11,14 @@ const MOST_KNOWN_HEADS = 1000;
 
 /** Says which change was a thread's `@` at given times, from jj's op log, so it is right however late it is asked. */
 export function timeline(world: World, repo: Repo) {
-  const jj = jjIn(world.run, repo.root, "transcript");
+  const jj = () => repoJj(world, repo, "read");
   const heads = new Map<string, string | null>();
   let known = { newest: "", limit: 0, operations: [] as PastOperation[] };
 
   async function operationsSince(newest: string, sinceMs: number): Promise<PastOperation[]> {
     for (const limit of OPERATION_LIMITS) {
       if (known.newest !== newest || known.limit < limit) {
-        known = { newest, limit, operations: await operationsUpTo(jj, newest, limit) };
+        known = { newest, limit, operations: await operationsUpTo(jj(), newest, limit) };
       }
       if (known.operations.some(({ endMs, passing }) => !passing && endMs <= sinceMs)) break;
     }
@@ -39,7 +39,7 @@ export function timeline(world: World, repo: Repo) {
     const changes: (string | null)[] = [];
     for (const moment of moments) {
       const id = moment && operations.find(({ endMs }) => endMs <= moment)?.id;
-      if (id && !heads.has(id)) heads.set(id, await headChangeAt(jj, id, thread.workspaceName));
+      if (id && !heads.has(id)) heads.set(id, await headChangeAt(jj(), id, thread.workspaceName));
       changes.push((id && heads.get(id)) || null);
     }
     return changes;
