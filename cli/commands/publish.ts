@@ -1,12 +1,13 @@
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { editFile } from "../../lib/adapters/editor.ts";
 import { KikiError } from "../../lib/model/errors.ts";
 import { fromEditorText, toEditorText } from "../../lib/model/publish/pull-text.ts";
 import type { Draft } from "../../wire/methods/publish.ts";
 import { flag, help, jsonFlag, Option, textOption } from "../command.ts";
 import { DaemonCommand } from "../daemon-command.ts";
-import { editFile } from "../editor.ts";
+import { endProgress } from "../output.ts";
 import { canAsk } from "../prompt.ts";
 import { publishOutcome } from "../publish-result.ts";
 
@@ -55,12 +56,8 @@ export class Publish extends DaemonCommand {
     const folder = mkdtempSync(join(tmpdir(), "kiki-"));
     const file = join(folder, "PULL_REQUEST.md");
     writeFileSync(file, toEditorText(text, `The pull request of ${name}, into ${base}.`));
-    let failure: unknown;
-    try {
-      editFile(file);
-    } catch (error) {
-      failure = error;
-    }
+    endProgress();
+    const failure = await editFile(file).catch((error: Error) => error);
     // What was saved is kept even if the editor then failed.
     const written = fromEditorText(readFileSync(file, "utf8"));
     if (written && (!failure || written.title !== text.title || written.body !== text.body)) {

@@ -2,14 +2,16 @@ import {
   allVisible,
   anyOf,
   bookmarkRev,
-  changeRev,
   commitIds,
   commitRev,
+  forgetFetched,
+  insertAfter,
   readCommits,
   remoteTrunkRev,
-  rewrites,
+  renewChangeIds,
 } from "../adapters/jj/outgoing.ts";
 import { fetchBranches, trackBranch } from "../adapters/jj/remote.ts";
+import { byChange, rebase, setBookmark } from "../adapters/jj/rewrites.ts";
 import { quoted } from "../adapters/jj/runner.ts";
 import type { Incoming } from "../model/publish/plan.ts";
 import { headOfThread } from "../services/publish/head.ts";
@@ -29,11 +31,10 @@ async function takeIn(site: Site, route: Route, entry: Incoming): Promise<void> 
   const { threadId, branch, remoteHead } = entry;
   if ((await db.publication(threadId)).pushed?.commit === remoteHead) return;
   const thread = await db.thread(threadId);
-  const head = changeRev(headOfThread(await world.watcher.view(repo.id), thread).change);
+  const head = byChange(headOfThread(await world.watcher.view(repo.id), thread).change);
   await fetchBranches(jj, { name: route.pushRemote, env }, [branch, route.trunk]);
 
   await withLock(world, repo.id, "write", async () => {
-    const rewrite = rewrites(jj, env);
     const find = async (revset: string) => commitIds(jj, await site.operation(), revset);
     const has = async (revset: string) => (await find(revset)).length > 0;
     const [theirs, pushed, bookmark] = [commitRev(remoteHead), commitRev(entry.pushed), bookmarkRev(branch)];
@@ -43,28 +44,28 @@ async function takeIn(site: Site, route: Route, entry: Incoming): Promise<void> 
     await trackBranch(jj, route.pushRemote, branch);
     // Until the end, the fetched old versions are twins of the thread's own commits.
     const own = (change: string) => `coalesce(${change} ~ ::${commitRev(fetched ?? remoteHead)}, ${change})`;
-    const [ownHead, tip] = [own(head), own(changeRev(entry.tipChange))];
+    const [ownHead, tip] = [own(head), own(byChange(entry.tipChange))];
 
     if (fetched !== remoteHead) {
-      await rewrite.setBookmark(branch, tip);
-      if (fetched) await rewrite.forgetFetched(fetched);
+      await setBookmark(jj, branch, tip);
+      if (fetched) await forgetFetched(jj, fetched);
       throw planChanged(`someone changed ${branch} again`);
     }
     if (await has(`${pushed} & ::${theirs} & ::${ownHead}`)) {
       // Their commits stay as they are, and the thread's newer work goes on top.
       const newer = `roots(${theirs}..${ownHead}) ~ ${theirs}::`;
-      if (await has(newer)) await rewrite.moveOnto(newer, theirs);
-      await rewrite.setBookmark(branch, theirs);
+      if (await has(newer)) await rebase(jj, newer, [theirs]);
+      await setBookmark(jj, branch, theirs);
     } else {
       if (await allVisible(jj, await site.operation(), [remoteHead])) {
         const after = anyOf((await find(tip)).map(commitRev));
         const foreign = `(${anyOf([pushed, after, remoteTrunkRev(route.trunk), `remote_bookmarks(exact:${quoted(entry.base)})`])}..${bookmark})`;
         // The bookmark follows their commits through both rewrites.
-        await rewrite.setBookmark(branch, theirs);
-        if (await has(`${foreign} & divergent()`)) await rewrite.renewChangeIds(`${foreign} & divergent()`);
-        await rewrite.insertAfter(foreign, after);
+        await setBookmark(jj, branch, theirs);
+        if (await has(`${foreign} & divergent()`)) await renewChangeIds(jj, `${foreign} & divergent()`);
+        await insertAfter(jj, foreign, after);
       }
-      await rewrite.forgetFetched(remoteHead);
+      await forgetFetched(jj, remoteHead);
     }
     const [taken] = await readCommits(jj, await site.operation(), bookmark);
     if (!taken) return;

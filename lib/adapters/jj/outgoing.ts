@@ -1,10 +1,11 @@
 import type { OutgoingCommit } from "../../model/publish/tidy.ts";
 import type { Environment } from "../../ports/run.ts";
-import { type Jj, jsonLines, quoted, rootFile } from "./runner.ts";
+import { gitDirectory } from "./repo-files.ts";
+import { type Jj, jsonLines, quoted } from "./runner.ts";
+import { git } from "./trees.ts";
 
 export const anyOf = (revsets: readonly string[]) => `(${revsets.join(" | ") || "none()"})`;
 export const commitRev = (id: string) => `commit_id(${id})`;
-export const changeRev = (id: string) => `change_id(${id})`;
 export const bookmarkRev = (name: string) => `bookmarks(exact:${quoted(name)})`;
 /** On any remote: a fork's trunk and its upstream's are both out of a pull request's way. */
 export const remoteTrunkRev = (trunk: string) => `remote_bookmarks(exact:${quoted(trunk)})`;
@@ -51,36 +52,13 @@ export async function allVisible(jj: Jj, operation: string, ids: readonly string
   );
 }
 
-/** Whether `candidate` is one of the commits, or an earlier version of one. */
-export async function isVersionOf(jj: Jj, operation: string, candidate: string, ids: readonly string[]) {
-  const args = ["evolog", "--no-graph", "-r", anyOf(ids.map(commitRev)), "-T", 'commit.commit_id() ++ "\\n"'];
-  return (await jj.read(operation, args)).includes(candidate);
-}
-
-/** Whether two versions of a commit make the same change, wherever each of them stands. */
-export async function makeSameChange(jj: Jj, operation: string, from: string, to: string): Promise<boolean> {
-  return (
-    (await jj.read(operation, [
-      "interdiff",
-      "--name-only",
-      `--from=${commitRev(from)}`,
-      `--to=${commitRev(to)}`,
-    ])) === ""
-  );
-}
-
 /** Whether the two commits of each pair hold the same files. */
-export async function sameTrees(
-  jj: Jj,
-  operation: string,
-  pairs: readonly [string, string][],
-): Promise<boolean> {
+export async function sameTrees(jj: Jj, pairs: readonly [string, string][]): Promise<boolean> {
   const differing = pairs.filter(([a, b]) => a !== b);
   if (differing.length === 0) return true;
-  const gitDirectory = (await jj.read(operation, ["git", "root"])).replace(/\n$/, "");
   const input = differing.flatMap((pair) => pair.map((id) => `${id}^{tree}\n`)).join("");
-  const args = [`--git-dir=${gitDirectory}`, "cat-file", "--batch-check=%(objectname)"];
-  const trees = (await jj.run("git", args, { cwd: "/", input })).stdout.split("\n");
+
+  const trees = (await git(jj, ["cat-file", "--batch-check=%(objectname)"], { input })).split("\n");
   return differing.every((_, i) => Boolean(trees[2 * i]) && trees[2 * i] === trees[2 * i + 1]);
 }
 
@@ -90,10 +68,6 @@ export async function templatePaths(jj: Jj, operation: string, commit: string): 
   return jsonLines<string>(
     await jj.read(operation, [...args, 'root-glob-i:"{.github/,docs/,}pull_request_template*"']),
   );
-}
-
-export function readFile(jj: Jj, operation: string, commit: string, path: string): Promise<string> {
-  return jj.read(operation, ["file", "show", "-r", commitRev(commit), rootFile(path)]);
 }
 
 export function readDiff(jj: Jj, operation: string, commit: string): Promise<string> {
@@ -116,7 +90,10 @@ export async function readCommitter(jj: Jj, operation: string, env: Environment)
   );
   const setting = async (key: string) =>
     String(
-      settings.get(key) || (await jj.run("git", ["config", key], { env, cwd: jj.directory })).stdout.trim(),
+      settings.get(key) ||
+        (
+          await jj.run("git", [`--git-dir=${gitDirectory(jj.directory)}`, "config", key], { env, cwd: "/" })
+        ).stdout.trim(),
     );
   const [JJ_USER, JJ_EMAIL] = [await setting("user.name"), await setting("user.email")];
   return {
@@ -126,30 +103,34 @@ export async function readCommitter(jj: Jj, operation: string, env: Environment)
   };
 }
 
-/** The ways in which publishing rewrites commits. None of the first five changes any commit's files. */
-export function rewrites(jj: Jj, env: Environment) {
-  const write = async (args: string[], input = "") => void (await jj.write(args, { env, input }));
-  return {
-    describe: (revset: string, description: string) => write(["describe", "--stdin", revset], description),
-    /** A child takes over their changes. */
-    dissolve: (revset: string) => write(["abandon", "--retain-bookmarks", "--restore-descendants", revset]),
-    /** Takes a blank commit out of its chain, and leaves it to the workspace that has it checked out. */
-    setAside: (revset: string) => write(["rebase", "-r", revset, "-o", `parents(${revset})`]),
-    /** A rewrite fills in a missing author and committer. */
-    attribute: (revset: string) => write(["metaedit", "--force-rewrite", revset]),
-    signUnpushed: (heads: string) =>
-      write(["sign", "-r", `(remote_bookmarks()..${heads}) & mine() & ~signed()`]),
-    setBookmark: (name: string, revset: string) =>
-      write(["bookmark", "set", "--allow-backwards", "-r", revset, "--", quoted(name)]),
-    moveOnto: (roots: string, onto: string) => write(["rebase", "-s", roots, "-o", onto]),
-    insertAfter: (commits: string, after: string) =>
-      write(["rebase", "-r", commits, "--insert-after", after]),
-    renewChangeIds: (revset: string) => write(["metaedit", "--update-change-id", revset]),
-    /** Hides again what is only there because a fetch of `head` brought it back. */
-    forgetFetched(head: string) {
-      const fetched = `::${commitRev(head)}`;
-      const wanted = `(working_copies() | bookmarks() | (visible_heads() ~ ${fetched}))`;
-      return write(["abandon", `(${wanted}..${commitRev(head)}) & ::visible_heads() & mutable()`]);
-    },
-  };
+/** A jj whose writes have the user's environment, which says who they are and how they sign. */
+export const asUser = (jj: Jj, env: Environment): Jj => ({
+  ...jj,
+  write: (args, options) => jj.write(args, { env, ...options }),
+});
+
+/** Abandons the commits without changing any other's files: a child takes over their changes. */
+export const dissolve = (jj: Jj, revset: string) =>
+  jj.write(["abandon", "--retain-bookmarks", "--restore-descendants", revset]);
+
+/** Takes a blank commit out of its chain, and leaves it to the workspace that has it checked out. */
+export const setAside = (jj: Jj, revset: string) =>
+  jj.write(["rebase", "-r", revset, "-o", `parents(${revset})`]);
+
+/** Any rewrite fills in a missing author and committer. */
+export const attribute = (jj: Jj, revset: string) => jj.write(["metaedit", "--force-rewrite", revset]);
+
+export const signUnpushed = (jj: Jj, heads: string) =>
+  jj.write(["sign", "-r", `(remote_bookmarks()..${heads}) & mine() & ~signed()`]);
+
+export const insertAfter = (jj: Jj, commits: string, after: string) =>
+  jj.write(["rebase", "-r", commits, "--insert-after", after]);
+
+export const renewChangeIds = (jj: Jj, revset: string) =>
+  jj.write(["metaedit", "--update-change-id", revset]);
+
+/** Hides again what is only there because a fetch of `head` brought it back. */
+export function forgetFetched(jj: Jj, head: string) {
+  const wanted = `(working_copies() | bookmarks() | (visible_heads() ~ ::${commitRev(head)}))`;
+  return jj.write(["abandon", `(${wanted}..${commitRev(head)}) & ::visible_heads() & mutable()`]);
 }

@@ -1,6 +1,7 @@
 import { KikiError } from "../../model/errors.ts";
 import { plainText } from "../../model/text.ts";
 import type { Environment } from "../../ports/run.ts";
+import { gitDirectory } from "./repo-files.ts";
 import { type Jj, JjError, jsonLines, quoted } from "./runner.ts";
 
 /** A git remote, and the environment that holds the user's way into it. */
@@ -110,16 +111,9 @@ export interface ForeignCommit {
  * The commits of `head` that none of `known` has, oldest first. It asks git, and stores no ref: a fetch by jj
  * would move bookmarks, and bring back as twins the old versions of the commits underneath.
  */
-export async function peekAt(
-  jj: Jj,
-  operation: string,
-  remote: Remote,
-  head: string,
-  known: readonly string[],
-) {
-  const gitDirectory = (await jj.read(operation, ["git", "root"])).replace(/\n$/, "");
+export async function peekAt(jj: Jj, remote: Remote, head: string, known: readonly string[]) {
   const git = async (...args: string[]) => {
-    const result = await jj.run("git", [`--git-dir=${gitDirectory}`, ...args], {
+    const result = await jj.run("git", [`--git-dir=${gitDirectory(jj.directory)}`, ...args], {
       ...overNetwork(remote),
       cwd: "/",
     });

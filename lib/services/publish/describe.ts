@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
 import type { DescribeResult } from "../../../wire/methods/publish.ts";
 import { harnessNamed } from "../../adapters/harnesses/index.ts";
-import { anyOf, commitRev, readCommits, readDiff, rewrites } from "../../adapters/jj/outgoing.ts";
-import { jjIn } from "../../adapters/jj/runner.ts";
+import { anyOf, asUser, commitRev, readCommits, readDiff } from "../../adapters/jj/outgoing.ts";
+import { repoJj } from "../../adapters/jj/repo-files.ts";
+import { describe } from "../../adapters/jj/rewrites.ts";
 import { loadConfig } from "../../config/load.ts";
 import { KikiError } from "../../model/errors.ts";
 import {
@@ -48,7 +49,7 @@ export async function describeThread(
       `see \`kk status ${shellQuote(thread.name)}\``,
     );
   }
-  const jj = jjIn(world.run, thread.workspace, "describe");
+  const jj = asUser(repoJj(world, repo, "describe"), env);
   const { agent, autorename } = loadConfig({ home: world.home, repo, env }).config;
   const ask = (question: { prompt: string; schema: object }) => {
     const harness = [thread.harness, agent.default_harness].map(harnessNamed).find((each) => each.ask);
@@ -95,7 +96,7 @@ export async function describeThread(
         // Both texts count as kiki's until jj has the new one, in case of a crash between.
         const textHashes = [hash(description), hash(now.description)];
         await db.saveWrittenDescription(threadId, { changeId, textHashes, diffHash: "" });
-        await rewrites(jj, env).describe(commitRev(now.id), description);
+        await describe(jj, commitRev(now.id), description);
         await db.saveWrittenDescription(threadId, { changeId, textHashes: [hash(description)], diffHash });
         result.described.push({ change: changeId, description });
       });

@@ -35,7 +35,7 @@ export class Desk {
   work<Result>(env: Environment, work: (site: Site) => Promise<Result>): Promise<Result> {
     const { world, repoId } = this;
     const result = this.#queue.then(async () => {
-      const site = await openSite(world, await world.repo(repoId), env);
+      const site = openSite(world, await world.repo(repoId), env);
       if (!this.#resumed) {
         const host = () => ({ world, repoId, context: { ...site } });
         for (const saga of [publishSaga, remoteUpdateSaga]) await resumeSaga(host(), saga);

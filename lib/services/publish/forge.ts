@@ -41,7 +41,7 @@ async function check(world: World, repoId: string | null, env: Environment): Pro
       return [
         { ok: true, text: `gh is logged in as ${await githubForge(world.run, env).login("github.com")}` },
       ];
-    const { route, survey } = await findRoute(await openSite(world, await world.repo(repoId), env), [], []);
+    const { route, survey } = await findRoute(openSite(world, await world.repo(repoId), env), [], []);
     return [
       { ok: true, text: `gh is logged in as ${survey.login}` },
       { ok: true, text: `branches go to ${slugOf(route.source)} (${route.pushRemote})` },

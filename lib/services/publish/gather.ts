@@ -2,13 +2,14 @@ import {
   anyOf,
   commitIds,
   commitRev,
-  isVersionOf,
   readCommits,
-  readFile,
   remoteTrunkRev,
   templatePaths,
 } from "../../adapters/jj/outgoing.ts";
 import { peekAt } from "../../adapters/jj/remote.ts";
+import { readFile } from "../../adapters/jj/rewrites.ts";
+import { rootFile } from "../../adapters/jj/runner.ts";
+import { readEvolution } from "../../adapters/jj/view.ts";
 import { KikiError } from "../../model/errors.ts";
 import { type Candidate, type Incoming, livePull } from "../../model/publish/plan.ts";
 import type { Publication } from "../../model/publish/publication.ts";
@@ -196,7 +197,7 @@ async function catchUp({ world, repo }: Site, members: readonly Member[]): Promi
 
 async function repoTemplate({ jj }: Site, operation: string, commit: string): Promise<string> {
   const path = pickRepoTemplate(await templatePaths(jj, operation, commit));
-  return path ? readFile(jj, operation, commit, path) : "";
+  return path ? readFile(jj, operation, commit, rootFile(path)) : "";
 }
 
 /** What a push would overwrite. The lease is what kiki itself last pushed, since any fetch renews jj's own. */
@@ -210,8 +211,8 @@ async function foreignWork(
 ): Promise<Incoming | null> {
   const pushed = publication?.pushed?.commit;
   const own = commits.map(({ id }) => id);
-  if (!remoteHead || remoteHead === pushed || (await isVersionOf(site.jj, operation, remoteHead, own)))
-    return null;
+  if (!remoteHead || remoteHead === pushed) return null;
+  if ((await readEvolution(site.jj, operation, own)).some(({ commit }) => commit === remoteHead)) return null;
   if (!pushed) {
     throw new KikiError(
       "refused",
@@ -220,7 +221,7 @@ async function foreignWork(
     );
   }
   const remote = { name: route.pushRemote, env: site.env };
-  const theirs = await peekAt(site.jj, operation, remote, remoteHead, [pushed, ...own.slice(-1), ...known]);
+  const theirs = await peekAt(site.jj, remote, remoteHead, [pushed, ...own.slice(-1), ...known]);
   const tipChange = commits.at(-1)?.changeId ?? "";
   return theirs.length > 0
     ? { threadId, name, branch, base, remoteHead, pushed, tipChange, commits: theirs }

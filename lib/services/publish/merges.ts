@@ -1,14 +1,7 @@
-import {
-  anyOf,
-  changeRev,
-  commitIds,
-  commitRev,
-  makeSameChange,
-  readCommits,
-  remoteTrunkRev,
-  rewrites,
-} from "../../adapters/jj/outgoing.ts";
+import { anyOf, commitIds, commitRev, readCommits, remoteTrunkRev } from "../../adapters/jj/outgoing.ts";
 import { fetchBranches } from "../../adapters/jj/remote.ts";
+import { byChange, rebase } from "../../adapters/jj/rewrites.ts";
+import { interdiff } from "../../adapters/jj/trees.ts";
 import { KikiError } from "../../model/errors.ts";
 import { pullNews } from "../../model/publish/poll.ts";
 import type { Publication } from "../../model/publish/publication.ts";
@@ -88,8 +81,8 @@ async function leftOverWork(
   const operation = await site.operation();
   const others = anyOf([
     remoteTrunkRev(destination?.trunk ?? ""),
-    ...(thread.follows ? [changeRev(thread.follows.base.change)] : []),
-    ...(thread.move?.leaving.map(changeRev) ?? []),
+    ...(thread.follows ? [byChange(thread.follows.base.change)] : []),
+    ...(thread.move?.leaving.map(byChange) ?? []),
   ]);
   const sent = await readCommits(
     jj,
@@ -100,7 +93,7 @@ async function leftOverWork(
   for (const commit of await readCommits(jj, operation, `${others}..${commitRev(head)}`)) {
     const twin = sent.find(({ changeId }) => changeId === commit.changeId);
     if (isBlank(commit) || twin?.id === commit.id) continue;
-    if (twin && (await makeSameChange(jj, operation, twin.id, commit.id))) continue;
+    if (twin && (await interdiff(jj, operation, twin.id, commit.id)).length === 0) continue;
     left.push(
       plainText(`${shortId(commit.changeId)} ${firstLine(commit.description) || "(no description)"}`),
     );
@@ -110,7 +103,7 @@ async function leftOverWork(
 
 /** A closed thread has no files to wait for, and the threads that stack on it must not wait for its reopening. */
 async function moveClosedThreads(site: Site): Promise<void> {
-  const { world, db, repo, jj, env } = site;
+  const { world, db, repo, jj } = site;
   for (const thread of await db.threads()) {
     const { move } = thread;
     if (!move || thread.lifecycle !== "Closed" || thread.follows?.state !== "merged") continue;
@@ -118,8 +111,8 @@ async function moveClosedThreads(site: Site): Promise<void> {
       const view = await world.watcher.view(repo.id);
       const head = findHead(view, thread);
       if (!head) return;
-      const own = `${anyOf([commitRev(move.onto), "immutable_heads()", ...move.leaving.map(changeRev)])}..${commitRev(head.commit)}`;
-      await rewrites(jj, env).moveOnto(`roots(${own})`, commitRev(move.onto));
+      const own = `${anyOf([commitRev(move.onto), "immutable_heads()", ...move.leaving.map(byChange)])}..${commitRev(head.commit)}`;
+      await rebase(jj, `roots(${own})`, [move.onto]);
       await db.patchThread(thread.id, { move: null, follows: move.followsAfter });
     });
   }

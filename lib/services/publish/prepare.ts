@@ -1,15 +1,21 @@
 import {
   anyOf,
+  asUser,
+  attribute,
   bookmarkRev,
-  changeRev,
   commitIds,
   commitRev,
+  dissolve,
+  forgetFetched,
   readCommits,
   readCommitter,
-  rewrites,
   sameTrees,
+  setAside,
+  signUnpushed,
 } from "../../adapters/jj/outgoing.ts";
 import { fetchBranches, trackBranch, trackedBranches } from "../../adapters/jj/remote.ts";
+import { byChange, describe, setBookmark } from "../../adapters/jj/rewrites.ts";
+import { type Jj, quoted } from "../../adapters/jj/runner.ts";
 import { KikiError } from "../../model/errors.ts";
 import type { Outgoing } from "../../model/publish/plan.ts";
 import { type OutgoingCommit, type PlannedCommit, survives } from "../../model/publish/tidy.ts";
@@ -43,49 +49,49 @@ export async function alignLeases(site: Site, route: Route, pushing: readonly Ou
       const fetched = await commitIds(
         jj,
         await site.operation(),
-        `remote_bookmarks(exact:${JSON.stringify(entry.branch)})`,
+        `remote_bookmarks(exact:${quoted(entry.branch)}, exact:${quoted(route.pushRemote)})`,
       );
       if (fetched.length > 0) await trackBranch(jj, route.pushRemote, entry.branch);
-      await rewrites(jj, env).setBookmark(entry.branch, commitRev(tipOf(entry).id));
-      for (const head of fetched) await rewrites(jj, env).forgetFetched(head);
+      await setBookmark(jj, entry.branch, commitRev(tipOf(entry).id));
+      for (const head of fetched) await forgetFetched(jj, head);
     });
   }
 }
 
 /** Tidies and sets the bookmarks. Commits are found by change id, so it can be run again from any point. */
 export function prepare(site: Site, route: Route, outgoing: readonly Outgoing[]): Promise<Prepared> {
-  const { world, repo, db, jj } = site;
+  const { world, repo, db } = site;
   const planned = outgoing.flatMap(({ commits }) => commits);
   const pushing = outgoing.filter(({ push }) => push !== "none");
-  const tips = anyOf(outgoing.map((entry) => changeRev(tipOf(entry).changeId)));
+  const tips = anyOf(outgoing.map((entry) => byChange(tipOf(entry).changeId)));
   const ids = new Set(planned.map(({ id }) => id));
   const bases = anyOf(
     [...new Set(planned.flatMap(({ parents }) => parents.filter((id) => !ids.has(id))))].map(commitRev),
   );
   const readStack = async () => {
     const operation = await site.operation();
-    return { operation, commits: await readCommits(jj, operation, `${bases}..${tips}`) };
+    return { operation, commits: await readCommits(site.jj, operation, `${bases}..${tips}`) };
   };
 
   return withLock(world, repo.id, "write", async () => {
     const before = await readStack();
-    await refuseOtherWork(site, before.operation, planned, before.commits);
-    const committer = await readCommitter(jj, before.operation, site.env);
-    const rewrite = rewrites(jj, committer.isKnown ? committer.env : site.env);
-    await tidy(rewrite, planned, before.commits);
-    if (committer.signsOnPush) await rewrite.signUnpushed(tips);
+    await refuseOtherWork(site, planned, before.commits);
+    const committer = await readCommitter(site.jj, before.operation, site.env);
+    const jj = committer.isKnown ? asUser(site.jj, committer.env) : site.jj;
+    await tidy(jj, planned, before.commits);
+    if (committer.signsOnPush) await signUnpushed(jj, tips);
 
     const { bookmarks, commits: inView } = await world.watcher.view(repo.id);
     for (const entry of pushing) {
       const [at, ...others] = bookmarks.get(entry.branch) ?? [];
       const { changeId } = tipOf(entry);
       if (others.length > 0 || inView[at ?? ""]?.change !== changeId)
-        await rewrite.setBookmark(entry.branch, changeRev(changeId));
+        await setBookmark(jj, entry.branch, byChange(changeId));
     }
 
     // The push reads this very operation, so what is checked here is what goes out.
     const { operation, commits } = await readStack();
-    await refuseOtherWork(site, operation, planned.filter(survives), commits);
+    await refuseOtherWork(site, planned.filter(survives), commits);
     const heads: Prepared["heads"] = {};
     for (const entry of outgoing) {
       const change = tipOf(entry).changeId;
@@ -107,17 +113,13 @@ export function prepare(site: Site, route: Route, outgoing: readonly Outgoing[])
   });
 }
 
-async function tidy(
-  rewrite: ReturnType<typeof rewrites>,
-  planned: PlannedCommit[],
-  present: OutgoingCommit[],
-) {
-  const byChange = new Map(present.map((commit) => [commit.changeId, commit]));
+async function tidy(jj: Jj, planned: PlannedCommit[], present: OutgoingCommit[]) {
+  const ofChange = new Map(present.map((commit) => [commit.changeId, commit]));
   const todo = planned.flatMap(({ changeId, tidying }) => {
-    const commit = byChange.get(changeId);
+    const commit = ofChange.get(changeId);
     return commit ? [{ ...commit, tidying }] : [];
   });
-  const revset = (commits: OutgoingCommit[]) => anyOf(commits.map(({ changeId }) => changeRev(changeId)));
+  const revset = (commits: OutgoingCommit[]) => anyOf(commits.map(({ changeId }) => byChange(changeId)));
 
   const descriptions = new Map<string, OutgoingCommit[]>();
   for (const commit of todo) {
@@ -128,29 +130,23 @@ async function tidy(
       commit,
     ]);
   }
-  for (const [description, commits] of descriptions) await rewrite.describe(revset(commits), description);
+  for (const [description, commits] of descriptions) await describe(jj, revset(commits), description);
 
   const dropped = todo.filter((commit) => !survives(commit));
-  for (const commit of dropped.filter(({ checkedOut }) => checkedOut))
-    await rewrite.setAside(revset([commit]));
+  for (const commit of dropped.filter(({ checkedOut }) => checkedOut)) await setAside(jj, revset([commit]));
   const dissolved = dropped.filter(({ checkedOut }) => !checkedOut);
-  if (dissolved.length > 0) await rewrite.dissolve(revset(dissolved));
+  if (dissolved.length > 0) await dissolve(jj, revset(dissolved));
 
   const nameless = todo.filter((commit) => survives(commit) && !commit.attributed);
-  if (nameless.length > 0) await rewrite.attribute(revset(nameless));
+  if (nameless.length > 0) await attribute(jj, revset(nameless));
 }
 
 /** Throws unless these are the approved commits, each with the approved files and text. */
-async function refuseOtherWork(
-  site: Site,
-  operation: string,
-  approved: PlannedCommit[],
-  present: OutgoingCommit[],
-) {
-  const byChange = new Map(approved.map((commit) => [commit.changeId, commit]));
+async function refuseOtherWork(site: Site, approved: PlannedCommit[], present: OutgoingCommit[]) {
+  const ofChange = new Map(approved.map((commit) => [commit.changeId, commit]));
   const pairs: [string, string][] = [];
   const fits = present.every(({ id, changeId, description, divergent }) => {
-    const planned = byChange.get(changeId);
+    const planned = ofChange.get(changeId);
     if (!planned || divergent) return false;
     if (survives(planned)) pairs.push([planned.id, id]);
     const texts = [
@@ -160,6 +156,5 @@ async function refuseOtherWork(
     return texts.includes(description.trim());
   });
   const whole = pairs.length === approved.filter(survives).length;
-  if (!fits || !whole || !(await sameTrees(site.jj, operation, pairs)))
-    throw planChanged("the commits were changed");
+  if (!fits || !whole || !(await sameTrees(site.jj, pairs))) throw planChanged("the commits were changed");
 }

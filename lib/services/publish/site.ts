@@ -1,12 +1,12 @@
-import { existsSync } from "node:fs";
 import { githubForge } from "../../adapters/github/forge.ts";
+import { asUser } from "../../adapters/jj/outgoing.ts";
 import { remoteUrls } from "../../adapters/jj/remote.ts";
-import { type Jj, jjIn } from "../../adapters/jj/runner.ts";
+import { repoJj } from "../../adapters/jj/repo-files.ts";
+import type { Jj } from "../../adapters/jj/runner.ts";
 import { loadConfig } from "../../config/load.ts";
 import { KikiError } from "../../model/errors.ts";
 import { type ForgeAddress, slugOf } from "../../model/publish/pull-request.ts";
 import type { Repo } from "../../model/repo.ts";
-import { takesCascades } from "../../model/thread.ts";
 import type { Forge, ForgeRepository, Survey } from "../../ports/forge.ts";
 import type { Environment } from "../../ports/run.ts";
 import type { RepoStore } from "../../store/index.ts";
@@ -33,19 +33,14 @@ export interface Route {
   trunk: string;
 }
 
-export async function openSite(world: World, repo: Repo, env: Environment): Promise<Site> {
-  const db = world.repoDb(repo.id);
-  // In the main checkout, jj would also rewrite git's index.
-  const workspace = (await db.threads()).find(
-    (each) => takesCascades(each) && existsSync(`${each.workspace}/.jj`),
-  );
+export function openSite(world: World, repo: Repo, env: Environment): Site {
   return {
     world,
     repo,
-    db,
+    db: world.repoDb(repo.id),
     env,
     forge: githubForge(world.run, env),
-    jj: jjIn(world.run, workspace?.workspace ?? repo.root, "publish"),
+    jj: asUser(repoJj(world, repo, "publish"), env),
     operation: async () => (await world.watcher.view(repo.id)).operation,
   };
 }
