@@ -64,7 +64,9 @@ describe.each(["claude-code", "codex"])("%s", (harness) => {
   });
 
   test("a folder that is not trusted blocks the thread until the person answers", async () => {
-    const { box, start, reaches, press, shows } = await agentStack({ harness, trusted: [] });
+    const codex = { approval_policy: undefined, sandbox_mode: undefined };
+    const { box, parent, start, reaches, press, shows } = await agentStack({ harness, trusted: [], codex });
+    parent.write(".codex/config.toml", "");
     const { child, script } = await start();
     expect(child.summary.agent).toBe("blocked");
     expect(box.read(".claude.json")).not.toContain('"hasTrustDialogAccepted": true');

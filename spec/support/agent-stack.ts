@@ -4,7 +4,7 @@ import { sandbox, until } from "./sandbox.ts";
 export const CONFLICT_OPENING =
   "Cascade reconciliation produced conflicts in child. Resolve before continuing.";
 
-const PATIENCE = { timeoutMs: 60_000 };
+const PATIENCE = { timeoutMs: 30_000 };
 
 export const eventually = (condition) => until(condition, PATIENCE);
 

@@ -36,6 +36,8 @@ export function setUpClaudeCode({
   mkdirSync(join(home, ".claude"), { recursive: true });
   const state = {
     hasCompletedOnboarding: true,
+    // Or a dialog opens after the first turn, and takes the keys that a test types.
+    hasSeenAutoDefaultNudge: true,
     customApiKeyResponses: { approved: [MADE_UP_KEY.slice(-20)], rejected: [] },
     projects: Object.fromEntries(
       trusted.map((path) => [realpathSync(path), { hasTrustDialogAccepted: true }]),
@@ -48,6 +50,7 @@ export function setUpClaudeCode({
     ANTHROPIC_API_KEY: MADE_UP_KEY,
     ANTHROPIC_BASE_URL: model.url,
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+    CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL: "1",
     CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION: "false",
   };
 }

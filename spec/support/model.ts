@@ -12,7 +12,7 @@ export interface ModelRequest {
   body: ReturnType<typeof JSON.parse>;
 }
 
-export type Call = { shell: string } | { tool: string; input: object };
+export type Call = { shell: string } | { tool: string; input: object; namespace?: string };
 
 export type Reply =
   | string
@@ -116,7 +116,14 @@ function answerOpenai(response: ServerResponse, reply: Content): void {
       "shell" in call
         ? ["exec_command", { cmd: call.shell, yield_time_ms: 30_000 }]
         : [call.tool, call.input];
-    return { type: "function_call", call_id: `call_${++serial}`, name, arguments: JSON.stringify(input) };
+    const namespace = "tool" in call ? call.namespace : undefined;
+    return {
+      type: "function_call",
+      call_id: `call_${++serial}`,
+      name,
+      namespace,
+      arguments: JSON.stringify(input),
+    };
   };
   const items =
     typeof reply === "string"

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { mkdir, readFile, realpath, rename, rmdir, stat, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -28,9 +29,11 @@ export function sharedMemory(env: Environment, mainCheckout: string): string | u
     : join(configFolder(env), "projects", name, "memory");
 }
 
+/** Trust is inherited from a folder above, but not from outside a git repo. */
 function isTrusted(state: Fields, folder: string): boolean {
   if (fields(fields(state.projects)[folder]).hasTrustDialogAccepted === true) return true;
-  return dirname(folder) !== folder && isTrusted(state, dirname(folder));
+  const isTop = dirname(folder) === folder || existsSync(join(folder, ".git"));
+  return !isTop && isTrusted(state, dirname(folder));
 }
 
 /** Takes the lock that Claude Code takes for the file: a folder beside it. */

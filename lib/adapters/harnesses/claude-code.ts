@@ -3,12 +3,12 @@ import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { WAKE_TEXT } from "../../model/agent/texts.ts";
 import { KikiError } from "../../model/errors.ts";
-import type { Activity, HookKind } from "../../model/hook-events.ts";
+import { type Activity, type HookKind, MAIN } from "../../model/hook-events.ts";
 import { shellQuote } from "../../model/text.ts";
 import type { AgentHandle, Harness, LaunchRequest } from "../../ports/harness.ts";
 import { configFolder, inheritTrust, sharedMemory } from "./claude-code-files.ts";
 import { contextAnswer, HOOK_TIMEOUT_SECONDS, hookDialect } from "./dialect.ts";
-import { type Fields, hasRow, parseFields, readFields, text } from "./json.ts";
+import { type Fields, hasRow, lastLines, parseFields, readFields, text } from "./json.ts";
 import { findProgram, noAnswer, refuseFlags, runHeadless } from "./programs.ts";
 
 const INSTALL = "install Claude Code (npm install -g @anthropic-ai/claude-code), or choose another --harness";
@@ -61,6 +61,9 @@ const STATES = new Map<unknown, Activity["state"]>([
 ]);
 
 const QUESTION = /Enter to (confirm|continue)|Select login method|Choose the text style/i;
+
+const INTERRUPTED =
+  /"type":"user","message":\{"role":"user","content":\[\{"type":"text","text":"\[Request interrupted by user/;
 
 const WAKE_FILE = "wake";
 /** Holds the path of Claude Code's folder of running sessions, since the caller's environment is not kept. */
@@ -124,7 +127,17 @@ function activity(handle: AgentHandle): Activity | null {
   const session = sessionOf(handle);
   const state = STATES.get(session?.status);
   const sinceMs = session?.statusUpdatedAt;
-  return state && typeof sinceMs === "number" ? { state, sinceMs } : null;
+  if (!state || typeof sinceMs !== "number") return null;
+  // A dialog that opens as a turn is interrupted hides that it is idle.
+  const hidden = session?.waitingFor === "dialog open" ? interruption(handle) : null;
+  return hidden ?? { state, sinceMs };
+}
+
+function interruption({ agent, conversation }: AgentHandle): Activity | null {
+  if (agent !== MAIN) return null;
+  const line = lastLines(conversation.transcript).findLast((candidate) => INTERRUPTED.test(candidate));
+  const sinceMs = Date.parse(String(parseFields(line ?? "").timestamp));
+  return Number.isNaN(sinceMs) ? null : { state: "idle", sinceMs };
 }
 
 export const claudeCode: Harness = {

@@ -11,7 +11,7 @@ import { shellQuote } from "../../model/text.ts";
 import type { AgentHandle, Harness, LaunchRequest } from "../../ports/harness.ts";
 import type { Environment } from "../../ports/run.ts";
 import { contextAnswer, HOOK_TIMEOUT_SECONDS, hookDialect } from "./dialect.ts";
-import { fields, hasRow, lastLines, parseFields, readFields, text } from "./json.ts";
+import { type Fields, fields, hasRow, lastLines, parseFields, readFields, text } from "./json.ts";
 import { findProgram, homeOf, noAnswer, refuseFlags, runHeadless } from "./programs.ts";
 
 const INSTALL = "install Codex (npm install -g @openai/codex), or choose another --harness";
@@ -73,20 +73,29 @@ function trustedHooks(hookCommand: string, briefingFile: string): object {
   return { ...events, state };
 }
 
-function trusts(env: Environment, folder: string): boolean {
+function userConfig(env: Environment): Fields {
   try {
-    const config = parseToml(readFileSync(join(codexHome(env), "config.toml"), "utf8"));
-    return fields(fields(config.projects)[realpathSync(folder)]).trust_level === "trusted";
+    return parseToml(readFileSync(join(codexHome(env), "config.toml"), "utf8"));
   } catch {
-    return false;
+    return {};
   }
 }
 
-/** What jj writes to from inside Codex's sandbox. */
-function repoFolders(mainCheckout: string): string[] {
-  return [".jj/repo", ".git/objects", ".git/refs"]
-    .map((folder) => resolve(mainCheckout, folder))
-    .filter(existsSync);
+/** The main checkout's trust, and the folders that jj writes to from inside Codex's sandbox. */
+function overrides({ env, workspace, mainCheckout }: LaunchRequest): string[] {
+  const config = userConfig(env);
+  const isTrusted = fields(fields(config.projects)[realpathSync(mainCheckout)]).trust_level === "trusted";
+  const trust = { [realpathSync(workspace)]: { trust_level: "trusted" } };
+  const folders = [".jj/repo", ".git/objects", ".git/refs"].map((folder) => resolve(mainCheckout, folder));
+  // Not --add-dir, with which Codex refuses to start in its read-only mode.
+  const roots = [
+    fields(config.sandbox_workspace_write).writable_roots ?? [],
+    folders.filter(existsSync),
+  ].flat();
+  return [
+    `sandbox_workspace_write.writable_roots=${toml(roots)}`,
+    ...(isTrusted ? [`projects=${toml(trust)}`] : []),
+  ];
 }
 
 async function promptArgument({ inbox, prompt = "" }: LaunchRequest): Promise<string> {
@@ -132,7 +141,7 @@ export const codex: Harness = {
   },
 
   async prepare(request) {
-    const { inbox, env, workspace, mainCheckout, resume } = request;
+    const { inbox, env, workspace, resume } = request;
     const program = findProgram("codex", env, workspace, INSTALL);
     const briefingFile = join(inbox, "briefing.json");
     await writeFile(briefingFile, JSON.stringify(contextAnswer("SessionStart", request.briefing)));
@@ -144,10 +153,10 @@ export const codex: Harness = {
     await writeFile(join(inbox, QUEUE_FILE), JSON.stringify({ program, env: queueEnv }));
 
     const resumed = resume?.transcript && existsSync(resume.transcript) ? [resume.id] : [];
-    const trust = { [realpathSync(workspace)]: { trust_level: "trusted" } };
     const argv = [
       program,
       ...(resumed.length > 0 ? ["resume"] : []),
+      ...overrides(request).flatMap((setting) => ["-c", setting]),
       ...request.args,
       ...[
         "--no-daemon",
@@ -156,8 +165,6 @@ export const codex: Harness = {
         "-c",
         `hooks=${toml(trustedHooks(request.hookCommand, briefingFile))}`,
       ],
-      ...(trusts(env, mainCheckout) ? ["-c", `projects=${toml(trust)}`] : []),
-      ...repoFolders(mainCheckout).flatMap((folder) => ["--add-dir", folder]),
       ...["--", ...resumed, ...(request.prompt ? [await promptArgument(request)] : [])],
     ];
     return { argv, env: {} };

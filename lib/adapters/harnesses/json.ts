@@ -28,7 +28,7 @@ export function readFields(file: string): Fields {
 }
 
 /** The lines in the last `bytes` of a file. The first may be cut. */
-export function lastLines(file: string | null, bytes: number): string[] {
+export function lastLines(file: string | null, bytes = 2 << 20): string[] {
   let descriptor: number | undefined;
   try {
     descriptor = openSync(file ?? "", "r");
@@ -44,8 +44,6 @@ export function lastLines(file: string | null, bytes: number): string[] {
   }
 }
 
-const SEARCHED_BYTES = 2 << 20;
-
 /** Whether a recent row of a JSONL transcript, of one of these types, holds this text. */
 export function hasRow(
   file: string | null,
@@ -54,7 +52,7 @@ export function hasRow(
   sinceMs: number,
 ): boolean {
   const encoded = JSON.stringify(wanted).slice(1, -1);
-  return lastLines(file, SEARCHED_BYTES).some(
+  return lastLines(file).some(
     (line) =>
       line.includes(encoded) &&
       types.some((type) => line.includes(`"type":"${type}"`)) &&

@@ -1,3 +1,4 @@
+import type { Block } from "../../model/agent/state.ts";
 import type { RepairPlan } from "../../model/approval.ts";
 import type { AgentState } from "../../model/summary.ts";
 import type { Environment } from "../../ports/run.ts";
@@ -7,6 +8,7 @@ export interface AgentProgress {
   /** `working` until the turn that took the latest prompt or message has ended, and its edits are recorded. */
   state: AgentState;
   /** Why it is `blocked`. */
+  block: Block | null;
   reason: string | null;
   running: boolean;
   exitCode: number | null;

@@ -56,6 +56,7 @@ export function agentPart(context: ThreadContext): AgentPart {
         const standing = reporter.standing();
         return {
           state: standing.state,
+          block: standing.state === "blocked" ? standing.block : null,
           reason: standing.state === "blocked" ? standing.reason : null,
           running: desk.run?.running ?? false,
           exitCode: desk.run?.tracking.exitCode ?? null,
