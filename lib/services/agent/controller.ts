@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { installHook } from "../../adapters/inbox/install.ts";
 import type { ThreadContext } from "../controller-contract.ts";
+import { singleFlight } from "../single-flight.ts";
 import type { AgentPart, AgentSteps } from "./contract.ts";
 import { Courier } from "./courier.ts";
-import { coalesced, Desk } from "./desk.ts";
+import { Desk } from "./desk.ts";
 import { Gate } from "./gate.ts";
 import { HUNG_UP, Launcher } from "./launch.ts";
 import { controllerHandlers, requireAgent } from "./methods.ts";
@@ -19,8 +20,8 @@ export function agentPart(context: ThreadContext): AgentPart {
   const loaded = async () => (desk.thread ? undefined : desk.reload());
 
   // Showing the agent's state waits for no step, so a saga may ask for it from inside one.
-  const show = coalesced(() => reporter.publish());
-  const followUp = coalesced(async () => {
+  const show = singleFlight(() => reporter.publish());
+  const followUp = singleFlight(async () => {
     if (!desk.thread) return;
     try {
       reporter.watchStarvation();

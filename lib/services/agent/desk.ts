@@ -10,21 +10,8 @@ import { repoPaths } from "../../model/home.ts";
 import type { NotificationKind } from "../../model/notification.ts";
 import { type Thread, takesCascades } from "../../model/thread.ts";
 import type { ThreadContext } from "../controller-contract.ts";
+import { singleFlight } from "../single-flight.ts";
 import { openRun, type Run } from "./run.ts";
-
-/** Runs `work` one at a time. Calls made while it runs share the next run, so each sees what came before it. */
-export function coalesced(work: () => Promise<void>): () => Promise<void> {
-  let last: Promise<void> = Promise.resolve();
-  let next: Promise<void> | null = null;
-  const start = () => {
-    next = null;
-    return work();
-  };
-  return () => {
-    if (!next) last = next = last.then(start, start);
-    return next;
-  };
-}
 
 export function occupantOf({ harness: name, harnessArgs }: Thread): Occupant {
   const harness = harnessNamed(name);
@@ -49,7 +36,7 @@ export class Desk {
   constructor(readonly context: ThreadContext) {}
 
   /** Reads the stored facts again. */
-  readonly reload = coalesced(async () => {
+  readonly reload = singleFlight(async () => {
     const { db, parts, threadId } = this.context;
     const [thread, messages, backlog, record] = await Promise.all([
       db.findThread(threadId),
