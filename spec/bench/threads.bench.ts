@@ -1,0 +1,59 @@
+import { test } from "vitest";
+import { sandbox } from "../support/sandbox.ts";
+import { LARGE, populatedRepo, report, sideBySide, timed, timedCommand } from "./frame.ts";
+
+test("kk new, close and reopen", async () => {
+  const box = sandbox();
+  const { repo } = await populatedRepo(box);
+  // A twin that no daemon watches, so that kiki's watcher does not slow the work done by hand.
+  const twin = await box.repo("twin", { files: (await repo.git("ls-files")).split("\n").length });
+  const byHand = (script: string) => timedCommand(twin, "sh", "-ec", script);
+  const edit = (folder: string) => {
+    box.write(`code/${folder}/work.txt`, "an edit that jj has not seen\n");
+  };
+
+  const medians = await sideBySide(
+    {
+      kkNew: (n) => timedCommand(repo, "kk", "new", `n${n}`, "--harness", "shell"),
+      handNew: (n) => byHand(`jj workspace add ../h${n} -r main; tmux new-session -d -s h${n} -c ../h${n}`),
+      async kkClose(n) {
+        edit(`app-kiki-n${n}`);
+        // The answer waits in the terminal, so no person's pause is counted.
+        return timed(async () => {
+          const terminal = repo.kkTerminal("close", `n${n}`);
+          terminal.pty.onData((text) => text.includes("[y/N]") && terminal.type("y\r"));
+          if ((await terminal.exited) !== 0) throw new Error(terminal.text());
+        });
+      },
+      async handClose(n) {
+        edit(`h${n}`);
+        const script = `cd ../h${n}; jj bookmark set h${n} -r @; jj status; tmux kill-session -t =h${n}; cd ../twin; jj workspace forget h${n}; rm -rf ../h${n}`;
+        return timed(async () => {
+          const terminal = twin.terminal("sh", "-ec", script);
+          if ((await terminal.exited) !== 0) throw new Error(terminal.text());
+        });
+      },
+      kkReopen: (n) => timedCommand(repo, "kk", "reopen", `n${n}`),
+      async handReopen(n) {
+        const ms = byHand(
+          `jj workspace add ../h${n} -r h${n}; jj -R ../h${n} edit h${n}; tmux new-session -d -s h${n} -c ../h${n}`,
+        );
+        // Each round starts with as many threads as the first.
+        await repo.kkApprove("thread", "destroy", `n${n}`);
+        await twin.sh(`tmux kill-session -t =h${n}; jj workspace forget h${n}; rm -rf ../h${n}`);
+        return ms;
+      },
+    },
+    { rounds: LARGE ? 5 : 15 },
+  );
+  const row = (what: string, value: number, hand: string, baseline: number) =>
+    report({ what, value, baseline: { what: hand, value: baseline }, target: 1.5 });
+  row("kk new --harness shell", medians.kkNew, "jj workspace add, tmux new-session", medians.handNew);
+  row(
+    "kk close",
+    medians.kkClose,
+    "jj bookmark set, status, workspace forget, tmux kill-session, rm",
+    medians.handClose,
+  );
+  row("kk reopen", medians.kkReopen, "jj workspace add, edit, tmux new-session", medians.handReopen);
+});
