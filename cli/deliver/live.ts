@@ -1,4 +1,5 @@
 import type { DeliveryStatus } from "../../lib/model/deliver/status.ts";
+import { singleFlight } from "../../lib/services/single-flight.ts";
 import { briefNote, runHeader, runLines } from "../../lib/view/delivery.ts";
 import { lineText } from "../../lib/view/line.ts";
 import { paint } from "../../lib/view/theme.ts";
@@ -62,24 +63,13 @@ export async function watchRun(first: DeliveryStatus, isAtRest: (run: DeliverySt
   const done = new AbortController();
   let latest = first;
   let client: Client;
-  let fetching = false;
-  let outdated = false;
 
-  async function refresh(): Promise<void> {
-    outdated = true;
-    if (fetching) return;
-    fetching = true;
-    try {
-      while (outdated && !done.signal.aborted) {
-        outdated = false;
-        latest = await client.call("deliver.status", { run: first.id });
-        if (isAtRest(latest)) done.abort();
-        else display.show(latest);
-      }
-    } finally {
-      fetching = false;
-    }
-  }
+  const refresh = singleFlight(async () => {
+    if (done.signal.aborted) return;
+    latest = await client.call("deliver.status", { run: first.id });
+    if (isAtRest(latest)) done.abort();
+    else display.show(latest);
+  });
 
   const leave = () => {
     display.clear();

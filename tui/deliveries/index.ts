@@ -2,6 +2,7 @@ import { editFile } from "../../lib/adapters/editor.ts";
 import { hasEnded } from "../../lib/model/deliver/flow.ts";
 import { sortByDeps } from "../../lib/model/deliver/graph.ts";
 import type { DeliveryStatus } from "../../lib/model/deliver/status.ts";
+import { singleFlight } from "../../lib/services/single-flight.ts";
 import { upNext } from "../../lib/view/delivery.ts";
 import { span } from "../../lib/view/line.ts";
 import type { Client } from "../../wire/client.ts";
@@ -27,7 +28,7 @@ class DeliveriesView implements FullView {
   /** The run whose plan is shown as soon as it has one, because this person set it going. */
   private expectsPlan: string | undefined;
   private briefAt: (string | undefined)[] = [];
-  private loading: "no" | "yes" | "again" = "no";
+  private readonly reload = singleFlight(() => this.load());
 
   constructor(private readonly host: ViewHost) {
     this.refresh();
@@ -47,16 +48,7 @@ class DeliveriesView implements FullView {
   }
 
   refresh(): void {
-    const wasLoading = this.loading !== "no";
-    this.loading = wasLoading ? "again" : "yes";
-    if (wasLoading) return;
-    void this.load()
-      .catch((error) => error.kind === "unavailable" || this.host.fail(error))
-      .then(() => {
-        const again = this.loading === "again";
-        this.loading = "no";
-        if (again) this.refresh();
-      });
+    this.reload().catch((error) => error.kind === "unavailable" || this.host.fail(error));
   }
 
   private async load(): Promise<void> {

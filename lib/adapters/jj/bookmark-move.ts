@@ -2,16 +2,19 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { KikiError } from "../../model/errors.ts";
 import { plainText, shortId } from "../../model/text.ts";
-import { gitDirectory } from "./repo-files.ts";
-import { type Jj, jsonLines, quoted } from "./runner.ts";
+import { git } from "./trees.ts";
+import { type Jj, jjIn, jsonLines, quoted } from "./runner.ts";
 
-// Each function takes jj in the main checkout, and needs the repo's write lock.
+/** jj for the whole repo, and the repo's main checkout. Each function here needs the repo's write lock. */
+export interface Site {
+  jj: Jj;
+  root: string;
+}
 
-const git = (jj: Jj, args: string[]) => jj.run("git", ["--git-dir", gitDirectory(jj.directory), ...args]);
+const isColocated = (root: string) => existsSync(join(root, ".git"));
 
 async function gitBranch(jj: Jj, name: string): Promise<string | null> {
-  const { stdout } = await git(jj, ["rev-parse", "--quiet", "--verify", `refs/heads/${name}`]);
-  return stdout.trim() || null;
+  return (await git(jj, ["rev-parse", "--quiet", "--verify", `refs/heads/${name}`])).trim() || null;
 }
 
 async function jjBookmark(jj: Jj, name: string) {
@@ -23,12 +26,12 @@ async function jjBookmark(jj: Jj, name: string) {
 }
 
 /** Where the bookmark is, once what the user did with git is taken in. Null if there is no such bookmark. */
-export async function bookmarkTip(jj: Jj, name: string): Promise<string | null> {
+export async function bookmarkTip({ jj, root }: Site, name: string): Promise<string | null> {
   let [inGit, bookmark] = await Promise.all([gitBranch(jj, name), jjBookmark(jj, name)]);
   if (inGit !== bookmark.seenInGit) {
     // With --ignore-working-copy jj would note git's new HEAD without following it, and later detach it.
-    const isColocated = existsSync(join(jj.directory, ".git"));
-    await (isColocated ? jj.withFiles : jj.write)(["git", "import"]);
+    const args = ["git", "import"];
+    await (isColocated(root) ? jjIn(jj.run, root, "import").withFiles(args) : jj.write(args));
     bookmark = await jjBookmark(jj, name);
   }
   if (bookmark.local.length > 1) {
@@ -42,9 +45,9 @@ export async function bookmarkTip(jj: Jj, name: string): Promise<string | null> 
 }
 
 /** The git checkout that is on this branch, if one is. */
-async function checkoutOn(jj: Jj, name: string): Promise<string | undefined> {
-  if (!existsSync(join(jj.directory, ".git"))) return undefined;
-  const { stdout } = await jj.run("git", ["-C", jj.directory, "worktree", "list", "--porcelain", "-z"]);
+async function checkoutOn({ jj, root }: Site, name: string): Promise<string | undefined> {
+  if (!isColocated(root)) return undefined;
+  const { stdout } = await jj.run("git", ["-C", root, "worktree", "list", "--porcelain", "-z"]);
   const entry = stdout.split("\0\0").find((lines) => lines.split("\0").includes(`branch refs/heads/${name}`));
   return entry?.split("\0")[0]?.slice("worktree ".length);
 }
@@ -66,13 +69,13 @@ async function checkForward(jj: Jj, name: string, from: string | null, to: strin
 }
 
 /** Moves the bookmark forward, in jj and in git. False, with nothing done, if it is no longer at `from`. */
-export async function advanceBookmark(
-  jj: Jj,
+export async function advanceBookmark(site: Site,
   name: string,
   from: string | null,
   to: string,
 ): Promise<boolean> {
-  const [tip, checkout] = await Promise.all([bookmarkTip(jj, name), checkoutOn(jj, name)]);
+  const { jj } = site;
+  const [tip, checkout] = await Promise.all([bookmarkTip(site, name), checkoutOn(site, name)]);
   if (tip !== from) return false;
   await checkForward(jj, name, from, to);
   if (checkout) {
@@ -80,7 +83,7 @@ export async function advanceBookmark(
     const keepEdits = ["--ff-only", "--no-autostash", "--no-overwrite-ignore"];
     const merge = await jj.run("git", ["-C", checkout, "merge", "--quiet", ...keepEdits, to]);
     if (merge.code !== 0) {
-      if ((await bookmarkTip(jj, name)) !== from) return false;
+      if ((await bookmarkTip(site, name)) !== from) return false;
       const cause = plainText(
         merge.stderr.replace(/^(error|fatal): |^(Please|Aborting).*/gm, "").replace(/\s+/g, " "),
       );
@@ -94,6 +97,3 @@ export async function advanceBookmark(
 }
 
 export const exportToGit = (jj: Jj) => jj.write(["git", "export"]);
-
-export const createBookmark = (jj: Jj, name: string, commit: string) =>
-  jj.write(["bookmark", "create", "-r", commit, "--", quoted(name)]);

@@ -1,4 +1,5 @@
-import { type Jj, jsonLines, quoted, rootFile } from "./runner.ts";
+import { byChange } from "./rewrites.ts";
+import { type Jj, quoted, rootFile } from "./runner.ts";
 
 const IMMUTABLE_HEADS = 'revset-aliases."immutable_heads()"';
 
@@ -10,28 +11,9 @@ export async function protectBookmark(jj: Jj, name: string): Promise<void> {
   await jj.write(["config", "set", "--workspace", IMMUTABLE_HEADS, JSON.stringify(`(${rule}\n) | ${added}`)]);
 }
 
-/** Both ends of a rename are listed. */
-export async function changedPaths(jj: Jj, operation: string, from: string, to: string): Promise<string[]> {
-  if (from === to) return [];
-  const template = 'json(source.path()) ++ "\\n" ++ json(target.path()) ++ "\\n"';
-  return [
-    ...new Set(
-      jsonLines<string>(await jj.read(operation, ["diff", "--from", from, "--to", to, "-T", template])),
-    ),
-  ];
-}
-
-export async function commitIds(jj: Jj, operation: string, revset: string): Promise<string[]> {
-  const text = await jj.read(operation, ["log", "--no-graph", "-r", revset, "-T", 'commit_id ++ "\\n"']);
-  return text.split("\n").filter(Boolean);
-}
-
-export const describe = (jj: Jj, revision: string, message: string) =>
-  jj.write(["describe", "--stdin", "-r", revision], { input: message });
-
 /** Folds a chain of changes into its lowest. The tree at its top stays the same, so no workspace goes stale. */
 export const foldInto = (jj: Jj, lowest: string, above: string[]) =>
-  jj.write(["squash", "-u", "--from", above.join("|"), "--into", `change_id(${lowest})`]);
+  jj.write(["squash", "-u", "--from", above.join("|"), "--into", byChange(lowest)]);
 
 /** Moves these paths' changes out of a change, up into the workspace's head. */
 export const liftIntoHead = (jj: Jj, change: string, paths: string[]) =>
@@ -40,14 +22,11 @@ export const liftIntoHead = (jj: Jj, change: string, paths: string[]) =>
     "-u",
     "--keep-emptied",
     "--from",
-    `change_id(${change})`,
+    byChange(change),
     "--into",
     "@",
     ...paths.map(rootFile),
   ]);
-
-export const trackedPaths = async (jj: Jj) =>
-  jsonLines<string>(await jj.write(["file", "list", "-T", 'json(path) ++ "\\n"']));
 
 /** Drops the workspace's edits, and puts it on a commit. Only for a workspace of kiki's own. */
 export async function startOn(jj: Jj, commit: string): Promise<void> {

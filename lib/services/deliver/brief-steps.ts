@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { changedPaths, protectBookmark } from "../../adapters/jj/briefs.ts";
+import { protectBookmark } from "../../adapters/jj/briefs.ts";
 import { jjIn } from "../../adapters/jj/runner.ts";
 import { type GateRun, gateReport, type Job, passed } from "../../model/deliver/delivery.ts";
 import type { BriefEvent, Step } from "../../model/deliver/fleet.ts";
@@ -53,10 +53,6 @@ async function gateInThread(
   return gate;
 }
 
-async function changed(run: DeliveryRun, from: string, to: string): Promise<string[]> {
-  return changedPaths(run.jj, (await run.world.watcher.view(run.repo.id)).operation, from, to);
-}
-
 /** Records the thread's edits, and lists the paths that differ from the target's commit under them. */
 async function survey(run: DeliveryRun, job: Job, thread: Thread) {
   const { head } = await run.world.controller(thread).recordEdits();
@@ -66,7 +62,7 @@ async function survey(run: DeliveryRun, job: Job, thread: Thread) {
   const isUntouched = own.every(({ blank }) => blank);
   return {
     head,
-    paths: isUntouched ? [] : await changed(run, own.at(-1)?.parents[0] ?? head.commit, head.commit),
+    paths: isUntouched ? [] : await run.changedPaths(own.at(-1)?.parents[0] ?? head.commit, head.commit),
   };
 }
 
@@ -120,7 +116,7 @@ const check: BriefStep = async (run, job, signal) => {
   const before = await survey(run, job, thread);
   if (before.head.conflict) return { type: "sent-back", setback: UNRESOLVED };
   const known = job.progress.litter;
-  const touched = new Set(known ? await changed(run, known.at, before.head.commit) : []);
+  const touched = new Set(known ? await run.changedPaths(known.at, before.head.commit) : []);
   const litter = new Set(known?.paths.filter((path) => !touched.has(path)));
   const work = new Set(before.paths.filter((path) => !litter.has(path)));
   const strayed = scopeSetback(job.brief.scope, [...work]);
@@ -128,7 +124,7 @@ const check: BriefStep = async (run, job, signal) => {
 
   const gate = await gateInThread(run, job, thread, "after the work", signal);
   const { head } = await run.world.controller(thread).recordEdits();
-  for (const path of await changed(run, before.head.commit, head.commit))
+  for (const path of await run.changedPaths(before.head.commit, head.commit))
     if (!work.has(path)) litter.add(path);
   await run.note(job, { litter: litter.size ? { paths: [...litter], at: head.commit } : null });
   if (gate && !passed(gate)) return { type: "sent-back", setback: gateReport(gate) };

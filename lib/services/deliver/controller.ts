@@ -1,4 +1,5 @@
-import { describe, foldInto, liftIntoHead } from "../../adapters/jj/briefs.ts";
+import { byChange, describe } from "../../adapters/jj/rewrites.ts";
+import { foldInto, liftIntoHead } from "../../adapters/jj/briefs.ts";
 import { jjIn } from "../../adapters/jj/runner.ts";
 import { KikiError } from "../../model/errors.ts";
 import { type Commit, commitsBetween, headOf } from "../../model/repo-view.ts";
@@ -31,7 +32,7 @@ export function deliverPart(context: ThreadContext): DeliverPart {
       const above = own.slice(0, -1).map(({ commit }) => commit);
       if (above.length > 0) await foldInto(jj, lowest.change, above);
       if (litter.length > 0) await liftIntoHead(jj, lowest.change, litter);
-      if (lowest.subject !== firstLine(message)) await describe(jj, `change_id(${lowest.change})`, message);
+      if (lowest.subject !== firstLine(message)) await describe(jj, byChange(lowest.change), message);
       return (await ownCommits())[0] ?? null;
     });
   }

@@ -1,5 +1,6 @@
 import { endGate } from "../../adapters/gate.ts";
-import { bookmarkTip, createBookmark } from "../../adapters/jj/bookmark-move.ts";
+import { bookmarkTip } from "../../adapters/jj/bookmark-move.ts";
+import { setBookmark } from "../../adapters/jj/rewrites.ts";
 import { type GateRun, gateReport, type Job, passed } from "../../model/deliver/delivery.ts";
 import { fleetTrouble, isUnderWay, schedule } from "../../model/deliver/fleet.ts";
 import type { FlowEvent } from "../../model/deliver/flow.ts";
@@ -15,11 +16,11 @@ async function makeTarget(run: DeliveryRun): Promise<void> {
   const { world, repo, jj, delivery } = run;
   if (!delivery.ownsTarget || run.jobs.some(({ progress }) => progress.step && progress.thread)) return;
   await withLock(world, repo.id, "write", async () => {
-    if (await bookmarkTip(jj, delivery.target)) return;
+    if (await bookmarkTip(run, delivery.target)) return;
     const trunk = (await world.watcher.view(repo.id)).trunk;
-    if (trunk) await bookmarkTip(jj, trunk.name);
+    if (trunk) await bookmarkTip(run, trunk.name);
     const start = delivery.startsAt ?? startingPoint(await world.watcher.view(repo.id));
-    await createBookmark(jj, delivery.target, start);
+    await setBookmark(jj, delivery.target, start);
   });
 }
 

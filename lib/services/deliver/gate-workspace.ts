@@ -2,7 +2,8 @@ import { existsSync } from "node:fs";
 import { mkdir, readdir, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { endGate, runGate } from "../../adapters/gate.ts";
-import { discardWorkspace, startOn, trackedPaths } from "../../adapters/jj/briefs.ts";
+import { discardWorkspace, startOn } from "../../adapters/jj/briefs.ts";
+import { recordedFiles } from "../../adapters/jj/workspace-files.ts";
 import { jjIn } from "../../adapters/jj/runner.ts";
 import { checkOutOnTop, registerWorkspace } from "../../adapters/jj/workspaces.ts";
 import { type GateRun, gateReport, passed } from "../../model/deliver/delivery.ts";
@@ -69,7 +70,7 @@ export async function checkOut(run: DeliveryRun, commit: string, signal: AbortSi
   const settings = run.settings(env);
   const { config } = settings;
   const reuse = async () => {
-    await sweep(directory, await trackedPaths(jj));
+    await sweep(directory, recordedFiles(directory));
     await withLock(world, repo.id, "checkout", () => startOn(jj, commit));
     return true;
   };

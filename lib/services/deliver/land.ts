@@ -1,7 +1,7 @@
 import type { deliverMethods } from "../../../wire/methods/deliver.ts";
-import { advanceBookmark, bookmarkTip } from "../../adapters/jj/bookmark-move.ts";
-import { describe } from "../../adapters/jj/briefs.ts";
-import { jjIn } from "../../adapters/jj/runner.ts";
+import { advanceBookmark, bookmarkTip, type Site } from "../../adapters/jj/bookmark-move.ts";
+import { repoJj } from "../../adapters/jj/repo-files.ts";
+import { byChange, describe } from "../../adapters/jj/rewrites.ts";
 import { type Landing, planLanding, stackOf } from "../../model/deliver/landing.ts";
 import { KikiError } from "../../model/errors.ts";
 import { commitsOfChange } from "../../model/repo-view.ts";
@@ -16,7 +16,10 @@ interface Context {
   repoId: string;
 }
 
-const jjOf = async ({ world, repoId }: Context) => jjIn(world.run, (await world.repo(repoId)).root, "land");
+async function siteOf({ world, repoId }: Context): Promise<Site> {
+  const repo = await world.repo(repoId);
+  return { jj: repoJj(world, repo, "land"), root: repo.root };
+}
 
 const outrun = (what: string) =>
   new KikiError(
@@ -32,10 +35,10 @@ const landSaga: Saga<Context, Landing> = {
       name: "describe",
       async run(context, { undescribed, tip }) {
         const { world, repoId } = context;
-        const jj = await jjOf(context);
+        const { jj } = await siteOf(context);
         return withLock(world, repoId, "write", async () => {
           if (!(await world.watcher.view(repoId)).commits[tip.commit]) throw outrun("the thread's work");
-          for (const { change, message } of undescribed) await describe(jj, `change_id(${change})`, message);
+          for (const { change, message } of undescribed) await describe(jj, byChange(change), message);
           const [described, twin] = commitsOfChange(await world.watcher.view(repoId), tip.change);
           if (!described || twin) throw outrun("the thread's work");
           return { tip: { ...tip, commit: described.commit } };
@@ -47,12 +50,12 @@ const landSaga: Saga<Context, Landing> = {
       progress: "moving the trunk",
       async run(context, { trunk, from, tip }) {
         const { world, repoId } = context;
-        const jj = await jjOf(context);
+        const site = await siteOf(context);
         const move = async () => {
           if (!(await world.watcher.view(repoId)).commits[tip.commit]) throw outrun("the thread's work");
           // After a crash the trunk may be there already, in git or in jj.
-          const now = (await bookmarkTip(jj, trunk)) === tip.commit ? tip.commit : from;
-          if (!(await advanceBookmark(jj, trunk, now, tip.commit))) throw outrun(trunk);
+          const now = (await bookmarkTip(site, trunk)) === tip.commit ? tip.commit : from;
+          if (!(await advanceBookmark(site, trunk, now, tip.commit))) throw outrun(trunk);
         };
         await withLock(world, repoId, "merge", () => withLock(world, repoId, "write", move));
       },
@@ -78,9 +81,9 @@ export const land = planned<(typeof deliverMethods)["thread.land"], Landing>({
     const stack = stackOf(thread, await world.repoDb(repo.id).threads());
     // Sealed, since the trunk must not rest on a head that the next edit rewrites.
     for (const each of stack.filter(takesCascades)) await world.controller(each).recordEdits({ seal: true });
-    const jj = await jjOf({ world, repoId: repo.id });
+    const site = await siteOf({ world, repoId: repo.id });
     const { trunk } = await world.watcher.view(repo.id);
-    const from = trunk && (await withLock(world, repo.id, "write", () => bookmarkTip(jj, trunk.name)));
+    const from = trunk && (await withLock(world, repo.id, "write", () => bookmarkTip(site, trunk.name)));
     return planLanding(await world.cascade.settle(repo.id), repo, stack, from);
   },
   journaled: true,

@@ -1,6 +1,6 @@
 import { crashPoint } from "../../adapters/crash-point.ts";
 import { advanceBookmark, bookmarkTip, exportToGit } from "../../adapters/jj/bookmark-move.ts";
-import { changedPaths, commitIds } from "../../adapters/jj/briefs.ts";
+import { readCommits } from "../../adapters/jj/view.ts";
 import { commitMessage, gateReport, type Job, passed } from "../../model/deliver/delivery.ts";
 import type { BriefEvent } from "../../model/deliver/fleet.ts";
 import { scopeSetback } from "../../model/deliver/scope.ts";
@@ -18,9 +18,9 @@ export const UNRESOLVED =
   "some files hold conflict markers, from rebasing your work onto what has shipped meanwhile. `jj status` lists them. Edit each so that it keeps what both sides meant.";
 
 export async function targetTip(run: DeliveryRun): Promise<Commit> {
-  const { world, repo, jj, delivery } = run;
+  const { world, repo, delivery } = run;
   const tip = await withLock(world, repo.id, "write", async () => {
-    const commit = await bookmarkTip(jj, delivery.target);
+    const commit = await bookmarkTip(run, delivery.target);
     return (await world.watcher.view(repo.id)).commits[commit ?? ""];
   });
   if (tip) return tip;
@@ -33,7 +33,7 @@ export async function targetTip(run: DeliveryRun): Promise<Commit> {
 
 async function isAmong(run: DeliveryRun, commit: string, revset: string): Promise<boolean> {
   const { operation } = await run.world.watcher.view(run.repo.id);
-  return (await commitIds(run.jj, operation, `${commit} & ${revset}`)).length > 0;
+  return (await readCommits(run.jj, operation, `${commit} & ${revset}`)).length > 0;
 }
 
 /** Asks the cascade for the move. False if the agent reached no boundary in time; the move stays asked for. */
@@ -103,10 +103,7 @@ async function tryToLand(run: DeliveryRun, job: Job, signal: AbortSignal): Promi
   const { commit } = made;
   crashPoint("merge:rebased");
 
-  const { operation } = await world.watcher.view(repo.id);
-  const strayed =
-    brief.scope.length > 0 &&
-    scopeSetback(brief.scope, await changedPaths(jj, operation, tip.commit, commit));
+  const strayed = scopeSetback(brief.scope, await run.changedPaths(tip.commit, commit));
   if (strayed) return { type: "sent-back", setback: strayed };
   if (brief.gate !== null) {
     const gate = await gateIn(
@@ -135,7 +132,7 @@ async function tryToLand(run: DeliveryRun, job: Job, signal: AbortSignal): Promi
     const view = await world.watcher.view(repo.id);
     // Were the commit rewritten since its gate, pointing at it would bring it back as a twin.
     if (!ancestors(view, headOf(view, workspaceName)?.commit ?? "").has(commit)) return false;
-    return advanceBookmark(jj, delivery.target, tip.commit, commit);
+    return advanceBookmark(run, delivery.target, tip.commit, commit);
   });
   crashPoint("merge:moved");
   return landed ? { type: "shipped", commit, at: Date.now() } : { type: "passed" };

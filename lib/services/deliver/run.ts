@@ -1,7 +1,9 @@
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { type Jj, jjIn } from "../../adapters/jj/runner.ts";
+import { repoJj } from "../../adapters/jj/repo-files.ts";
+import type { Jj } from "../../adapters/jj/runner.ts";
+import { diffTree } from "../../adapters/jj/trees.ts";
 import { readTextFile } from "../../adapters/text-file.ts";
 import { type LoadedConfig, loadConfig } from "../../config/load.ts";
 import type { Delivery, Job } from "../../model/deliver/delivery.ts";
@@ -26,8 +28,8 @@ export class DeliveryRun {
   /** When a person who will show the plan themselves last called. */
   attendedAt = 0;
   readonly db;
-  /** In the main checkout. */
   readonly jj: Jj;
+  readonly root: string;
 
   constructor(
     readonly world: World,
@@ -36,7 +38,8 @@ export class DeliveryRun {
     public jobs: Job[],
   ) {
     this.db = world.repoDb(repo.id);
-    this.jj = jjIn(world.run, repo.root, "deliver");
+    this.jj = repoJj(world, repo, "deliver");
+    this.root = repo.root;
   }
 
   save(patch: Partial<Delivery>, jobs?: Job[]): Promise<void> {
@@ -131,6 +134,11 @@ export class DeliveryRun {
       return found?.lifecycle === "Creating" ? null : [found];
     });
     return thread && thread.lifecycle !== "CreateFailed" && thread.lifecycle !== "Destroyed" ? thread : null;
+  }
+
+  async changedPaths(from: string, to: string): Promise<string[]> {
+    const { operation } = await this.world.watcher.view(this.repo.id);
+    return (await diffTree(this.jj, operation, from, to)).map(({ path }) => path);
   }
 
   notify(what: string, { error }: Trouble): void {

@@ -4,7 +4,8 @@ import { basename, dirname, join, parse } from "node:path";
 import type { deliverMethods } from "../../../wire/methods/deliver.ts";
 import { harnessNamed } from "../../adapters/harnesses/index.ts";
 import { bookmarkTip } from "../../adapters/jj/bookmark-move.ts";
-import { jjIn } from "../../adapters/jj/runner.ts";
+import { repoJj } from "../../adapters/jj/repo-files.ts";
+import { harnessArgsFor } from "../threads/new.ts";
 import { readTextFile } from "../../adapters/text-file.ts";
 import { type LoadedConfig, loadConfig, refuseBrokenConfig } from "../../config/load.ts";
 import { type Delivery, type Job, jobsFor } from "../../model/deliver/delivery.ts";
@@ -41,14 +42,10 @@ function directBrief(name: string, epic: string, gate: string | null): Brief {
   return { id, brief: epic, gate, deps: [], title: null, kind: null, risk: null, scope: [], acceptance: [] };
 }
 
-function configuredArgs({ config }: LoadedConfig, harness: string): string[] {
-  return (config.agent.args as Record<string, string[]>)[harness] ?? [];
-}
-
-function chooseHarnesses({ args, env, repo, cwd }: Start, loaded: LoadedConfig) {
+function chooseHarnesses({ args, env, repo }: Start, loaded: LoadedConfig) {
   const harness = harnessNamed(args.harness ?? loaded.config.agent.default_harness);
-  const makerArgs = args.harnessArgs.length ? args.harnessArgs : configuredArgs(loaded, harness.name);
-  harness.check(makerArgs, env, cwd);
+  const makerArgs = harnessArgsFor(loaded.config, harness.name, args.harnessArgs);
+  harness.check(makerArgs, env, repo.root);
   if (!harness.live && !harness.endsTurnByExit?.(makerArgs)) {
     throw new KikiError(
       "usage",
@@ -62,7 +59,7 @@ function chooseHarnesses({ args, env, repo, cwd }: Start, loaded: LoadedConfig) 
   const isCommitted =
     (loaded.sources as Record<string, string>)[`agent.args.${planner.name}`] === "committed";
   const own = planner === harness ? args.harnessArgs : [];
-  const plannerArgs = [...(isCommitted ? [] : configuredArgs(loaded, planner.name)), ...own];
+  const plannerArgs = isCommitted ? own : harnessArgsFor(loaded.config, planner.name, own);
   if (args.from === "epic" || (args.from === "manifest" && args.review))
     planner.check(plannerArgs, env, repo.root);
   return {
@@ -75,9 +72,10 @@ function chooseHarnesses({ args, env, repo, cwd }: Start, loaded: LoadedConfig) 
 async function chooseTarget({ world, repo, args }: Start, name: string, others: Delivery[]) {
   const threads = (await world.repoDb(repo.id).threads()).filter(isOpen);
   const { onto } = args;
+  const site = { jj: repoJj(world, repo, "deliver"), root: repo.root };
   if (
     onto &&
-    (await withLock(world, repo.id, "write", () => bookmarkTip(jjIn(world.run, repo.root, "deliver"), onto)))
+    (await withLock(world, repo.id, "write", () => bookmarkTip(site, onto)))
   ) {
     const owner = threads.find(({ bookmark }) => bookmark === onto);
     if (!owner) return { target: onto, ownsTarget: false };
