@@ -67,3 +67,21 @@ export const staticTerminalKit = {
     ]);
   },
 };
+
+/**
+ * Merely loading clipanion opens stdin and asks the terminal for its colours, which loads a dozen of
+ * Node's modules. kk uses neither. Its ES modules also let the bundler drop what kk does not call.
+ */
+export const leanClipanion = {
+  name: "lean-clipanion",
+  setup(build) {
+    build.onResolve({ filter: /^clipanion$/ }, () => ({
+      path: path.resolve("node_modules/clipanion/lib/advanced/index.mjs"),
+    }));
+    build.onResolve({ filter: /^\.\.\/platform$/ }, ({ resolveDir }) => ({
+      path: path.resolve(resolveDir, "../platform/browser.mjs"),
+    }));
+    rewrite(build, /clipanion\/lib\/advanced\/Cli\.mjs$/, [[/^ +std(in|err): process\.std\w+,$/gm, ""]]);
+    rewrite(build, /clipanion\/lib\/advanced\/Command\.mjs$/, [["import('typanion')", "{}"]]);
+  },
+};

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
-import { commandEntries, leanMsgpackr, staticTerminalKit } from "./build-plugins.mjs";
+import { commandEntries, leanClipanion, leanMsgpackr, staticTerminalKit } from "./build-plugins.mjs";
 import { licenses } from "./licenses.mjs";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
@@ -77,8 +77,11 @@ async function bundle(id) {
     external: Object.keys(manifest.dependencies),
     preserveSymlinks: true,
     legalComments: "none",
+    minifyWhitespace: true,
+    minifySyntax: true,
+    lineLimit: 200,
     define: { KIKI_BUILD: JSON.stringify(id), KIKI_COMMANDS: JSON.stringify(commands) },
-    plugins: [commandEntries(commands), leanMsgpackr, staticTerminalKit],
+    plugins: [commandEntries(commands), leanClipanion, leanMsgpackr, staticTerminalKit],
     logLevel: "warning",
   });
   return [
