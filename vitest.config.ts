@@ -6,7 +6,7 @@ export default defineConfig(({ mode }) => {
   return {
     define: { KIKI_BUILD: JSON.stringify("source") },
     test: {
-      include: [mode === "bench" ? "spec/bench/**/*.bench.ts" : "spec/**/*.{test,spec}.ts"],
+      include: [mode === "bench" ? "spec/bench/**/*.bench.ts" : "spec/**/*.test.ts"],
       globalSetup: "spec/support/global-setup.ts",
       testTimeout: timeout,
       hookTimeout: timeout,

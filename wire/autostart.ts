@@ -26,10 +26,14 @@ function launch(home: string): Promise<void> {
     stdio: ["ignore", "ignore", "ignore", "ipc"],
   });
   return new Promise<void>((resolve, reject) => {
-    daemon.on("message", ({ error }: { error?: ErrorData }) => (error ? reject(KikiError.from(error)) : resolve()));
+    daemon.on("message", ({ error }: { error?: ErrorData }) =>
+      error ? reject(KikiError.from(error)) : resolve(),
+    );
     daemon.on("error", reject);
     daemon.on("close", (code) =>
-      code === 0 ? resolve() : reject(new KikiError("unavailable", "the daemon died as it started", "run `kk daemon logs`")),
+      code === 0
+        ? resolve()
+        : reject(new KikiError("unavailable", "the daemon died as it started", "run `kk daemon logs`")),
     );
   }).finally(() => {
     if (daemon.connected) daemon.disconnect();

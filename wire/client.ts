@@ -12,7 +12,11 @@ import type { Outcome, Request, ServerMessage } from "./protocol.ts";
 /** The call changed nothing. `approval.confirm` carries it out. */
 export class ApprovalRequired extends KikiError {
   constructor(readonly plan: WaitingPlan) {
-    super("needs-person", `plan ${plan.id} waits for approval`, `in a terminal, run \`kk approve ${plan.id}\``);
+    super(
+      "needs-person",
+      `plan ${plan.id} waits for approval`,
+      `in a terminal, run \`kk approve ${plan.id}\``,
+    );
   }
 }
 
@@ -101,7 +105,11 @@ export class Client {
     const request: Request = { id: ++this.lastId, method, args, context };
     const body = encode(request);
     if (body.length > MAX_FRAME_BYTES) {
-      throw new KikiError("usage", "the request is over 16 MiB", "put the text in a file, and name that file instead");
+      throw new KikiError(
+        "usage",
+        "the request is over 16 MiB",
+        "put the text in a file, and name that file instead",
+      );
     }
     this.socket.write(frame(body));
     return new Promise((settle) => this.calls.set(request.id, { ...options, settle, parts: [] }));
@@ -130,7 +138,10 @@ export class Client {
   private receive(message: Extract<ServerMessage, { id: number }>): void {
     const call = this.calls.get(message.id);
     if (!call) return;
-    if ("progress" in message) return call.onProgress?.(message.progress);
+    if ("progress" in message) {
+      call.onProgress?.(message.progress);
+      return;
+    }
     if ("part" in message) {
       call.parts.push(message.part);
       if (!message.last) return;

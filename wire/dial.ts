@@ -12,7 +12,11 @@ export const daemonSocket = (home: string) => socketPath(home, userId);
 export function requireOwnFolder(socket: string): void {
   const folder = lstatSync(dirname(socket), { throwIfNoEntry: false });
   if (folder && folder.uid !== userId) {
-    throw new KikiError("refused", `${dirname(socket)} belongs to another user`, "set KIKI_HOME to a folder of your own");
+    throw new KikiError(
+      "refused",
+      `${dirname(socket)} belongs to another user`,
+      "set KIKI_HOME to a folder of your own",
+    );
   }
 }
 

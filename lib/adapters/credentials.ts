@@ -40,7 +40,11 @@ export function revokeCredential(home: string, thread: ThreadKey): void {
 export function identify(home: string, credential: string): Caller | null {
   const [, repoId, threadId] = AGENT_CREDENTIAL.exec(credential) ?? [];
   const caller: Caller = repoId && threadId ? { kind: "agent", repoId, threadId } : { kind: "user" };
-  const expected = stored(repoId && threadId ? threadFile(home, { repoId, id: threadId }) : homePaths(home).credential);
+  const expected = stored(
+    repoId && threadId ? threadFile(home, { repoId, id: threadId }) : homePaths(home).credential,
+  );
   const given = Buffer.from(credential);
-  return given.length > 0 && given.length === expected.length && timingSafeEqual(given, expected) ? caller : null;
+  return given.length > 0 && given.length === expected.length && timingSafeEqual(given, expected)
+    ? caller
+    : null;
 }

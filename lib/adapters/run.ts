@@ -58,7 +58,9 @@ export const run: Run = (program, args, options = {}) =>
     if (options.signal?.aborted) end();
     options.signal?.addEventListener("abort", end);
     child.on("error", (error) => settle(NOT_STARTED, error.message));
-    child.on("close", (code, signal) => settle(code ?? 128 + constants.signals[signal ?? "SIGKILL"], stderr()));
+    child.on("close", (code, signal) =>
+      settle(code ?? 128 + constants.signals[signal ?? "SIGKILL"], stderr()),
+    );
     // A program may exit without reading its input.
     child.stdin.on("error", () => {});
     child.stdin.end(options.input);

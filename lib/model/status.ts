@@ -4,6 +4,13 @@ import type { ThreadSummary } from "./summary.ts";
 export type StatusShare = Partial<
   Pick<
     ThreadSummary,
-    "agent" | "agentSince" | "lastActivity" | "pr" | "remoteUpdatePending" | "model" | "contextPercent" | "waits"
+    | "agent"
+    | "agentSince"
+    | "lastActivity"
+    | "pr"
+    | "remoteUpdatePending"
+    | "model"
+    | "contextPercent"
+    | "waits"
   >
 >;

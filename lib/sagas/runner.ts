@@ -86,7 +86,10 @@ class SagaRun<Context, State> {
         const patch = await this.inTurn(step, async () => step.run(this.host.context, this.journal.state));
         crashPoint(`${this.saga.name}:${step.name}:after`);
         // One write ends this step and begins the next.
-        await this.note({ state: { ...this.journal.state, ...patch }, step: (remaining[index + 1] ?? step).name });
+        await this.note({
+          state: { ...this.journal.state, ...patch },
+          step: (remaining[index + 1] ?? step).name,
+        });
       }
     } catch (error) {
       if (!(error instanceof KikiError)) this.host.world.log(`${this.saga.name}:${this.journal.step}`, error);
@@ -145,10 +148,15 @@ export async function runSaga<Context, State>(
 }
 
 /** Finishes or undoes each run of the saga that this actor left open. Call it as the actor starts. */
-export async function resumeSaga<Context, State>(host: SagaHost<Context>, saga: Saga<Context, State>): Promise<void> {
+export async function resumeSaga<Context, State>(
+  host: SagaHost<Context>,
+  saga: Saga<Context, State>,
+): Promise<void> {
   const { world, repoId } = host;
   const journals = await world.repoDb(repoId).journals();
-  const left = journals.filter((each) => each.saga === saga.name && each.owner === world.actor && !running.has(each.id));
+  const left = journals.filter(
+    (each) => each.saga === saga.name && each.owner === world.actor && !running.has(each.id),
+  );
   for (const { id } of left) running.add(id);
   for (const journal of left) {
     await new SagaRun(host, saga, journal as Journal<State>)

@@ -15,7 +15,8 @@ export interface ApprovalRequest {
   plan: Plan;
 }
 
-export const approvalStore = (world: World, repoId: string | null) => (repoId ? world.repoDb(repoId) : world.userDb);
+export const approvalStore = (world: World, repoId: string | null) =>
+  repoId ? world.repoDb(repoId) : world.userDb;
 
 export function digestOf({ method, args, repoId, threadId, requestedBy, plan }: ApprovalRequest): string {
   const bound = [method, args, repoId, threadId, requestedBy, plan.title, plan.lines, plan.data ?? null];
@@ -23,7 +24,11 @@ export function digestOf({ method, args, repoId, threadId, requestedBy, plan }: 
 }
 
 /** Leaves a plan waiting for the user. A plan that kiki itself proposes is `requestedBy: "kiki"`. */
-export async function requestApproval(world: World, request: ApprovalRequest, notify = true): Promise<WaitingPlan> {
+export async function requestApproval(
+  world: World,
+  request: ApprovalRequest,
+  notify = true,
+): Promise<WaitingPlan> {
   const { plan, ...binding } = request;
   const id = randomBytes(4).toString("hex");
   const opened = await approvalStore(world, request.repoId).openApproval({
@@ -38,7 +43,13 @@ export async function requestApproval(world: World, request: ApprovalRequest, no
   });
   if (notify && opened.id === id) {
     const { repoId, threadId, title } = opened;
-    world.emit("notification", { kind: "approval_waiting", repoId, threadId, title, body: `kk approve ${id}` });
+    world.emit("notification", {
+      kind: "approval_waiting",
+      repoId,
+      threadId,
+      title,
+      body: `kk approve ${id}`,
+    });
   }
   return waitingPlanOf(opened);
 }

@@ -43,6 +43,9 @@ export interface PlannedHandler<M extends Method, Data> {
 export const planned = <M extends Method, Data>(handler: PlannedHandler<M, Data>) =>
   handler as PlannedHandler<M, unknown>;
 
-export type Handler<M extends Method> = ((call: Call<M>) => Promise<M["output"]>) | PlannedHandler<M, unknown>;
-export type Handlers<Table extends Record<keyof Table, Method>> = { [Name in keyof Table]: Handler<Table[Name]> };
+export type Handler<M extends Method> =
+  ((call: Call<M>) => Promise<M["output"]>) | PlannedHandler<M, unknown>;
+export type Handlers<Table extends Record<keyof Table, Method>> = {
+  [Name in keyof Table]: Handler<Table[Name]>;
+};
 export type AnyHandlers = Record<string, ((call: never) => Promise<unknown>) | { run: unknown }>;

@@ -25,7 +25,8 @@ function waitingApprovals(tx: Tx): Approval[] {
 /** Throws unless the plan can still be approved. */
 function usableApproval(tx: Tx, id: string): Approval {
   const found = approval(tx, id);
-  const refuse = (why: string) => new KikiError("refused", `plan ${id} ${why}`, "run the command again for a new plan");
+  const refuse = (why: string) =>
+    new KikiError("refused", `plan ${id} ${why}`, "run the command again for a new plan");
   if (!found) throw refuse("does not exist");
   if (found.state === "void") throw refuse("was declined or replaced");
   if (found.state !== "waiting") throw refuse("was already used");

@@ -17,6 +17,7 @@ export const operationTransactions = {
 
   advanceFrontier(tx: Tx, frontier: Frontier, ownOperations: { id: string; purpose: string }[]): void {
     tx.sql("REPLACE INTO op_frontier VALUES (1, ?)").run(JSON.stringify(frontier));
-    for (const { id, purpose } of ownOperations) tx.sql("REPLACE INTO op_attribution VALUES (?, ?)").run(id, purpose);
+    for (const { id, purpose } of ownOperations)
+      tx.sql("REPLACE INTO op_attribution VALUES (?, ?)").run(id, purpose);
   },
 };

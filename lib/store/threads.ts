@@ -57,7 +57,9 @@ export const threadTransactions = {
 
   statusShares(tx: Tx): Record<string, StatusShare[]> {
     const shares: Record<string, StatusShare[]> = {};
-    for (const row of tx.sql<{ id: string; body: string }>("SELECT thread_id AS id, body FROM thread_status").all()) {
+    for (const row of tx
+      .sql<{ id: string; body: string }>("SELECT thread_id AS id, body FROM thread_status")
+      .all()) {
       shares[row.id] = [...(shares[row.id] ?? []), JSON.parse(row.body)];
     }
     return shares;

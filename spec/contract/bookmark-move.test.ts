@@ -11,8 +11,12 @@ async function repoWithWork(kind = "colocated") {
   await repo.jj("workspace", "add", "-r", "main", "../side");
   const side = repo.at("../side");
   await side.sh("echo new > new.txt; jj commit -m Work");
-  const idOf = (revset) => side.jj("--ignore-working-copy", "log", "--no-graph", "-r", revset, "-T", "commit_id");
-  const world = { home: box.kikiHome, run: (program, args, options) => run(program, args, { ...options, env: box.env }) };
+  const idOf = (revset) =>
+    side.jj("--ignore-working-copy", "log", "--no-graph", "-r", revset, "-T", "commit_id");
+  const world = {
+    home: box.kikiHome,
+    run: (program, args, options) => run(program, args, { ...options, env: box.env }),
+  };
   const site = { jj: repoJj(world, { id: "app", root: repo.path }, "test"), root: repo.path };
   return { repo, side, site, idOf, start: await idOf("main"), work: await idOf("@-") };
 }
@@ -34,12 +38,15 @@ test("a linked git worktree that is on the branch moves with it", async () => {
   expect([repo.read("../linked tree/new.txt"), repo.exists("new.txt")]).toEqual(["new\n", false]);
 });
 
-test.each(["colocated", "jj"])("where git is not on the branch, no file of a %s checkout moves", async (kind) => {
-  const { repo, site, idOf, start, work } = await repoWithWork(kind);
-  await repo.sh("echo mine > mine.txt; jj commit -m Mine");
-  expect(await advanceBookmark(site, "main", start, work)).toBe(true);
-  expect([await idOf("main"), await idOf("main@git"), repo.exists("new.txt")]).toEqual([work, work, false]);
-});
+test.each(["colocated", "jj"])(
+  "where git is not on the branch, no file of a %s checkout moves",
+  async (kind) => {
+    const { repo, site, idOf, start, work } = await repoWithWork(kind);
+    await repo.sh("echo mine > mine.txt; jj commit -m Mine");
+    expect(await advanceBookmark(site, "main", start, work)).toBe(true);
+    expect([await idOf("main"), await idOf("main@git"), repo.exists("new.txt")]).toEqual([work, work, false]);
+  },
+);
 
 test("a commit made with git is seen, and stops the move", async () => {
   const { repo, site, start, work } = await repoWithWork();

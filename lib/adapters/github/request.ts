@@ -41,23 +41,39 @@ function dataOf({ code, stdout, stderr, timedOut }: RunResult, host: string): un
   if (code === NO_CREDENTIALS || status === 401) throw noLogin(host);
   if (!status || status >= 500) {
     const cause = timedOut ? "it did not answer in time" : status ? `HTTP ${status}` : firstLine(stderr);
-    throw new ForgeError("offline", `cannot reach ${host}: ${plainText(cause)}`, `check the network, then ${AGAIN}`);
+    throw new ForgeError(
+      "offline",
+      `cannot reach ${host}: ${plainText(cause)}`,
+      `check the network, then ${AGAIN}`,
+    );
   }
   const bodyAt = stdout.search(/\r?\n\r?\n/);
   const header = (name: string) => new RegExp(`^${name}: *(\\d+)`, "im").exec(stdout.slice(0, bodyAt))?.[1];
   const reply = parseReply(stdout.slice(bodyAt), host);
   // An id that names nothing gives a null in `nodes`, beside the others' answers.
-  const errors = (reply.errors ?? []).filter(({ type, path }) => type !== "NOT_FOUND" || path?.[0] !== "nodes");
+  const errors = (reply.errors ?? []).filter(
+    ({ type, path }) => type !== "NOT_FOUND" || path?.[0] !== "nodes",
+  );
   const message = plainText(errors[0]?.message ?? reply.message ?? `HTTP ${status}`);
   if (status === 200 && errors.length === 0 && reply.data) return reply.data;
 
-  if (status === 429 || errors[0]?.type === "RATE_LIMITED" || /rate limit|submitted too quickly/i.test(message)) {
-    const resetMs = header("x-ratelimit-remaining") === "0" ? Number(header("x-ratelimit-reset") ?? 0) * 1000 : 0;
+  if (
+    status === 429 ||
+    errors[0]?.type === "RATE_LIMITED" ||
+    /rate limit|submitted too quickly/i.test(message)
+  ) {
+    const resetMs =
+      header("x-ratelimit-remaining") === "0" ? Number(header("x-ratelimit-reset") ?? 0) * 1000 : 0;
     const retryAfter = header("retry-after");
     const waitMs = retryAfter ? Number(retryAfter) * 1000 : resetMs ? 0 : SHORTEST_RATE_LIMIT_MS;
     const retryAtMs = Math.max(resetMs, Date.now() + waitMs);
     const minutes = Math.max(1, Math.ceil((retryAtMs - Date.now()) / 60_000));
-    throw new ForgeError("rate-limited", "GitHub's rate limit is used up", `in ${minutes} min, ${AGAIN}`, retryAtMs);
+    throw new ForgeError(
+      "rate-limited",
+      "GitHub's rate limit is used up",
+      `in ${minutes} min, ${AGAIN}`,
+      retryAtMs,
+    );
   }
   throw new ForgeError("rejected", `GitHub refused: ${message}`, `see \`kk doctor --github\`, then ${AGAIN}`);
 }
@@ -67,12 +83,20 @@ function parseReply(body: string, host: string): Reply {
     return Object(JSON.parse(body));
   } catch {
     // A captive portal answers every address with a page of its own.
-    throw new ForgeError("offline", `${host} did not answer as GitHub does`, `check the network, then ${AGAIN}`);
+    throw new ForgeError(
+      "offline",
+      `${host} did not answer as GitHub does`,
+      `check the network, then ${AGAIN}`,
+    );
   }
 }
 
 function noTool(): ForgeError {
-  return new ForgeError("no-tool", "gh is not on PATH", "install it from https://cli.github.com, then run `gh auth login`");
+  return new ForgeError(
+    "no-tool",
+    "gh is not on PATH",
+    "install it from https://cli.github.com, then run `gh auth login`",
+  );
 }
 
 function noLogin(host: string): ForgeError {

@@ -2,8 +2,8 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { KikiError } from "../../model/errors.ts";
 import { plainText, shortId } from "../../model/text.ts";
-import { git } from "./trees.ts";
 import { type Jj, jjIn, jsonLines, quoted } from "./runner.ts";
+import { git } from "./trees.ts";
 
 /** jj for the whole repo, and the repo's main checkout. Each function here needs the repo's write lock. */
 export interface Site {
@@ -69,7 +69,8 @@ async function checkForward(jj: Jj, name: string, from: string | null, to: strin
 }
 
 /** Moves the bookmark forward, in jj and in git. False, with nothing done, if it is no longer at `from`. */
-export async function advanceBookmark(site: Site,
+export async function advanceBookmark(
+  site: Site,
   name: string,
   from: string | null,
   to: string,

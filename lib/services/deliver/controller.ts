@@ -1,5 +1,5 @@
-import { byChange, describe } from "../../adapters/jj/rewrites.ts";
 import { foldInto, liftIntoHead } from "../../adapters/jj/briefs.ts";
+import { byChange, describe } from "../../adapters/jj/rewrites.ts";
 import { jjIn } from "../../adapters/jj/runner.ts";
 import { KikiError } from "../../model/errors.ts";
 import { type Commit, commitsBetween, headOf } from "../../model/repo-view.ts";

@@ -5,7 +5,6 @@ import type { deliverMethods } from "../../../wire/methods/deliver.ts";
 import { harnessNamed } from "../../adapters/harnesses/index.ts";
 import { bookmarkTip } from "../../adapters/jj/bookmark-move.ts";
 import { repoJj } from "../../adapters/jj/repo-files.ts";
-import { harnessArgsFor } from "../threads/new.ts";
 import { readTextFile } from "../../adapters/text-file.ts";
 import { type LoadedConfig, loadConfig, refuseBrokenConfig } from "../../config/load.ts";
 import { type Delivery, type Job, jobsFor } from "../../model/deliver/delivery.ts";
@@ -18,6 +17,7 @@ import { counted } from "../../model/text.ts";
 import { isOpen } from "../../model/thread.ts";
 import { bookmarkFor, clashingBookmark, firstFree, slugOf } from "../../model/threads/names.ts";
 import type { Call } from "../handler.ts";
+import { harnessArgsFor } from "../threads/new.ts";
 import { withLock } from "../with-lock.ts";
 import { digest } from "./run.ts";
 
@@ -73,10 +73,7 @@ async function chooseTarget({ world, repo, args }: Start, name: string, others: 
   const threads = (await world.repoDb(repo.id).threads()).filter(isOpen);
   const { onto } = args;
   const site = { jj: repoJj(world, repo, "deliver"), root: repo.root };
-  if (
-    onto &&
-    (await withLock(world, repo.id, "write", () => bookmarkTip(site, onto)))
-  ) {
+  if (onto && (await withLock(world, repo.id, "write", () => bookmarkTip(site, onto)))) {
     const owner = threads.find(({ bookmark }) => bookmark === onto);
     if (!owner) return { target: onto, ownsTarget: false };
     throw new KikiError(

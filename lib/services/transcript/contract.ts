@@ -1,4 +1,3 @@
 import type { Part } from "../controller-contract.ts";
 
 export type TranscriptPart = Part<object>;
-

@@ -62,6 +62,7 @@ export class Repository {
     fs.mkdirSync(path, { recursive: true });
     this.git("init", "-q", "--bare", "-b", defaultBranch);
     this.git("config", "core.logAllRefUpdates", "true");
+    this.git("config", "core.quotePath", "false");
   }
 
   get url(): string {
