@@ -50,12 +50,10 @@ export function processes(
     return line;
   }
 
-  async function members({
-    roots,
-    orphans,
-    caller,
-    also = [],
-  }: Family & { also?: number[] }): Promise<ProcessInfo[]> {
+  async function members(family: Family & { also?: number[] }): Promise<ProcessInfo[]> {
+    const { orphans, caller, also = [] } = family;
+    // tmux gives 0 or -1 for a pane with no process, and session 0 holds the system's own.
+    const roots = family.roots.filter((pid) => pid > 1);
     const all = await system.list();
     const tops = new Set([
       ...roots,
