@@ -152,7 +152,9 @@ test.each([
   await until(() => fs.statSync(work.file("log")).size > size);
   await system.end(family);
   expect(await system.members({ roots: [root, pid] })).toEqual([]);
-  expect((await system.members({ roots: [1] })).some((info) => info.pid === orphan)).toBe(!native);
+  expect(isAlive(orphan)).toBe(!native);
+  // What tmux reports for a pane with no process.
+  expect(await system.members({ roots: [0, -1] })).toEqual([]);
 });
 
 test("a running jj is left to finish before the freeze holds", async () => {
