@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { realpathSync } from "node:fs";
 import { KikiError } from "../lib/model/errors.ts";
-import { shellCommand } from "../lib/model/shell.ts";
+import { shellCommand } from "../lib/model/text.ts";
 
 /** Where a thread's session is: a tmux server's socket, and the session's name there. */
 export interface SessionAddress {

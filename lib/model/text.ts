@@ -22,3 +22,5 @@ export function shortId(id: string): string {
 export function shellQuote(word: string): string {
   return /^[\w@%+:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
+
+export const shellCommand = (argv: readonly string[]): string => argv.map(shellQuote).join(" ");

@@ -1,6 +1,7 @@
 import { mkdirSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { lastOperationAt, pointAtStore, storeOf, workspaceNameAt } from "../adapters/jj/workspace-files.ts";
+import { checkoutOperation } from "../adapters/jj/repo-files.ts";
+import { pointAtStore, storeOf, workspaceNameAt } from "../adapters/jj/workspace-files.ts";
 import {
   byChange,
   byCommit,
@@ -32,7 +33,7 @@ export interface RepairState {
 async function lastHead(scope: Scope, thread: Thread, view: RepoView): Promise<Start> {
   const find = (operation: string, revset: string) =>
     findCommits(scope.jj, operation, revset).catch(() => []);
-  const operation = lastOperationAt(thread.workspace);
+  const operation = checkoutOperation(thread.workspace);
   const [last] = operation ? await find(operation, headRevset(thread.workspaceName)) : [];
   const head = headOf(view, thread.workspaceName) ?? last ?? thread.checkpoint;
   if (!head) return { revset: byCommit(startingPoint(view)), inPlace: false };

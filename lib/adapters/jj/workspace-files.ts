@@ -1,6 +1,7 @@
 // What jj keeps in a workspace's .jj, read with no process and whether or not the repo still knows of it.
-import { readFileSync, realpathSync, statSync, writeFileSync } from "node:fs";
+import { readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
+import { repoDirectory } from "./repo-files.ts";
 
 /** The length-delimited values of one field of a protobuf message. */
 function fieldValues(message: Buffer, wanted: number): Buffer[] {
@@ -37,15 +38,9 @@ function ifReadable<T>(read: () => T): T | null {
 
 const checkout = (directory: string) => readFileSync(join(directory, ".jj/working_copy/checkout"));
 
-/** The repo's store, which is a folder in the main checkout and a pointer in any other workspace. */
-export function storeOf(directory: string): string | null {
-  const entry = join(directory, ".jj/repo");
-  return ifReadable(() =>
-    realpathSync(
-      statSync(entry).isFile() ? resolve(realpathSync(directory), ".jj", readFileSync(entry, "utf8")) : entry,
-    ),
-  );
-}
+/** The real path of the repo's store. Null if the directory leads to none. */
+export const storeOf = (directory: string) =>
+  ifReadable(() => realpathSync(repoDirectory(realpathSync(directory))));
 
 /** The pointer is relative, so moving a workspace to another depth breaks it. */
 export function pointAtStore(directory: string, store: string): void {
@@ -55,10 +50,6 @@ export function pointAtStore(directory: string, store: string): void {
 
 /** Null if the directory is no workspace. */
 export const workspaceNameAt = (directory: string) => ifReadable(() => fieldText(checkout(directory), 3));
-
-/** The operation at which the files were last written or recorded. */
-export const lastOperationAt = (directory: string) =>
-  ifReadable(() => fieldValues(checkout(directory), 2)[0]?.toString("hex") ?? null);
 
 /**
  * The files on disk that jj has recorded. The head's own list would be wrong for a stale or sparse workspace.

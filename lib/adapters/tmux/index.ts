@@ -1,6 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
-import { shellCommand } from "../../model/shell.ts";
+import { shellCommand } from "../../model/text.ts";
 import type { Run, RunResult } from "../../ports/run.ts";
 import type { Layout, PaneHome, PaneRole, Session, SessionRequest, Tmux } from "../../ports/tmux.ts";
 import { type Command, client, isGone, tmuxError, unexpanded } from "./client.ts";

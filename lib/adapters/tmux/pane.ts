@@ -9,8 +9,7 @@ import { join } from "node:path";
 import { finished } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { KikiError } from "../../model/errors.ts";
-import { shellCommand } from "../../model/shell.ts";
-import { shellQuote } from "../../model/text.ts";
+import { shellCommand, shellQuote } from "../../model/text.ts";
 import type { Run } from "../../ports/run.ts";
 import type { PaneProgram, PaneRole } from "../../ports/tmux.ts";
 

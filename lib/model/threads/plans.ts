@@ -1,12 +1,5 @@
 // The words of the plans for close and destroy.
-import {
-  ancestors,
-  type Commit,
-  commitsBetween,
-  commitsOfChange,
-  type RepoView,
-  type Revision,
-} from "../repo-view.ts";
+import type { Commit, Revision } from "../repo-view.ts";
 import type { PullRequestSummary } from "../summary.ts";
 import { counted, shortId } from "../text.ts";
 import type { Thread } from "../thread.ts";
@@ -27,19 +20,6 @@ function listed(items: string[], limit = MAX_LISTED): string[] {
 
 export const commitLine = ({ change, commit, subject }: Revision & { subject: string }) =>
   `${shortId(change)} ${shortId(commit)} ${subject || "(no description)"}`;
-
-/** The commits under `head` that are neither the trunk's nor those that the thread started on. */
-export function ownCommits(view: RepoView, head: Revision, below: (Revision | undefined)[]): Commit[] {
-  const inherited = below.flatMap((base) =>
-    commitsOfChange(view, base?.change ?? "").map(({ commit }) => commit),
-  );
-  const others = inherited.filter(
-    (commit) => !ancestors(view, commit).has(head.commit) || commit === head.commit,
-  );
-  return commitsBetween(view, others, head.commit).filter(
-    ({ onTrunk, parents }) => !onTrunk && parents.length > 0,
-  );
-}
 
 export interface DirectoryFate {
   directory: "sort" | "move" | "leave";

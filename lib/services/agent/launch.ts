@@ -6,7 +6,7 @@ import { installHook } from "../../adapters/inbox/install.ts";
 import { joinLetters } from "../../model/agent/replies.ts";
 import { briefing } from "../../model/agent/texts.ts";
 import { isNote, startTracking } from "../../model/agent/tracking.ts";
-import { shellCommand } from "../../model/shell.ts";
+import { shellCommand } from "../../model/text.ts";
 import type { Thread } from "../../model/thread.ts";
 import type { LaunchOptions, Readiness } from "./contract.ts";
 import { type Desk, occupantOf } from "./desk.ts";

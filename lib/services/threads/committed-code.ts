@@ -4,7 +4,7 @@ import { committedCode, loadConfig } from "../../config/load.ts";
 import type { Plan } from "../../model/approval.ts";
 import { KikiError } from "../../model/errors.ts";
 import type { Repo } from "../../model/repo.ts";
-import { shellCommand } from "../../model/shell.ts";
+import { shellCommand } from "../../model/text.ts";
 import type { Environment } from "../../ports/run.ts";
 import type { World } from "../world.ts";
 

@@ -4,6 +4,7 @@ import { inspectDirectory } from "../../adapters/workspace/inspect.ts";
 import { freePath } from "../../adapters/workspace/move.ts";
 import type { Plan } from "../../model/approval.ts";
 import { errorData, KikiError } from "../../model/errors.ts";
+import { commitsAbove } from "../../model/own-commits.ts";
 import { type Commit, commitsOfChange, headOf, type RepoView, revisionOf } from "../../model/repo-view.ts";
 import { counted, firstLine, shellQuote } from "../../model/text.ts";
 import { isOpen, type Thread } from "../../model/thread.ts";
@@ -11,7 +12,6 @@ import {
   commitLine,
   directoryLines,
   keptRevisionLines,
-  ownCommits,
   surroundingLines,
 } from "../../model/threads/plans.ts";
 import type { ClosePlan, Teardown } from "./contract.ts";
@@ -82,7 +82,7 @@ async function planDirectory(scope: Scope, thread: Thread) {
   return {
     teardown,
     lines: isOpen(thread) && !record.undone ? directoryLines(thread, { ...fate, recovery }) : [],
-    own: view && head ? ownCommits(view, head, [record.base, thread.follows?.base]) : [],
+    own: view && head ? commitsAbove(view, head.commit, [record.base, thread.follows?.base]) : [],
     view,
   };
 }

@@ -1,4 +1,4 @@
-import { jjOutside } from "../../adapters/jj/outside.ts";
+import { repoJj } from "../../adapters/jj/repo-files.ts";
 import { type LoadedConfig, loadConfig } from "../../config/load.ts";
 import { KikiError } from "../../model/errors.ts";
 import type { Environment } from "../../ports/run.ts";
@@ -30,7 +30,7 @@ export class Scope {
   }
 
   get jj() {
-    return jjOutside(this.context.world, this.context.repo, "workspace");
+    return repoJj(this.context.world, this.context.repo, "workspace");
   }
 
   needEnv(): Environment {
