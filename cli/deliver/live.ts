@@ -1,5 +1,5 @@
 import type { DeliveryStatus } from "../../lib/model/deliver/status.ts";
-import { singleFlight } from "../../lib/services/single-flight.ts";
+import { singleFlight } from "../../lib/model/single-flight.ts";
 import { briefNote, runHeader, runLines } from "../../lib/view/delivery.ts";
 import { lineText } from "../../lib/view/line.ts";
 import { paint } from "../../lib/view/theme.ts";

@@ -10,11 +10,11 @@ import { isPlain, mergedByAccident, missedOperations, turnsBack } from "../model
 import { KikiError } from "../model/errors.ts";
 import type { Repo } from "../model/repo.ts";
 import { headOf, type RepoView, type Revision, revisionOf } from "../model/repo-view.ts";
+import { singleFlight } from "../model/single-flight.ts";
 import { shellQuote } from "../model/text.ts";
 import { isOpen, type Thread } from "../model/thread.ts";
 import { chooseTrunk } from "../model/trunk.ts";
 import type { Frontier } from "../store/operations.ts";
-import { singleFlight } from "./single-flight.ts";
 import type { Sighting } from "./watcher.ts";
 import type { World } from "./world.ts";
 

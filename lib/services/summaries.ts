@@ -4,12 +4,12 @@ import { isAtOperation } from "../adapters/jj/repo-files.ts";
 import { errorData, KikiError } from "../model/errors.ts";
 import type { Repo } from "../model/repo.ts";
 import type { RepoView } from "../model/repo-view.ts";
+import { singleFlight } from "../model/single-flight.ts";
 import { summarizeAll } from "../model/summarize.ts";
 import type { RepoSummary, ThreadSummary, Wait } from "../model/summary.ts";
 import { isOpen, type ThreadKey } from "../model/thread.ts";
 import { eachRepo } from "./each-repo.ts";
 import type { Handlers } from "./handler.ts";
-import { singleFlight } from "./single-flight.ts";
 import type { World } from "./world.ts";
 
 /** How long a listing waits for jj before it shows the last view instead. */

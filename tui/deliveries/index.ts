@@ -2,7 +2,7 @@ import { editFile } from "../../lib/adapters/editor.ts";
 import { hasEnded } from "../../lib/model/deliver/flow.ts";
 import { sortByDeps } from "../../lib/model/deliver/graph.ts";
 import type { DeliveryStatus } from "../../lib/model/deliver/status.ts";
-import { singleFlight } from "../../lib/services/single-flight.ts";
+import { singleFlight } from "../../lib/model/single-flight.ts";
 import { upNext } from "../../lib/view/delivery.ts";
 import { span } from "../../lib/view/line.ts";
 import type { Client } from "../../wire/client.ts";

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { installHook } from "../../adapters/inbox/install.ts";
+import { singleFlight } from "../../model/single-flight.ts";
 import type { ThreadContext } from "../controller-contract.ts";
-import { singleFlight } from "../single-flight.ts";
 import type { AgentPart, AgentSteps } from "./contract.ts";
 import { Courier } from "./courier.ts";
 import { Desk } from "./desk.ts";

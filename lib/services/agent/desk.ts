@@ -8,9 +8,9 @@ import type { Occupant } from "../../model/agent/state.ts";
 import { type Backlog, backlogOf } from "../../model/cascade/intent.ts";
 import { repoPaths } from "../../model/home.ts";
 import type { NotificationKind } from "../../model/notification.ts";
+import { singleFlight } from "../../model/single-flight.ts";
 import { type Thread, takesCascades } from "../../model/thread.ts";
 import type { ThreadContext } from "../controller-contract.ts";
-import { singleFlight } from "../single-flight.ts";
 import { openRun, type Run } from "./run.ts";
 
 export function occupantOf({ harness: name, harnessArgs }: Thread): Occupant {

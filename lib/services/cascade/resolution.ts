@@ -2,8 +2,8 @@ import { existsSync, type FSWatcher, watch } from "node:fs";
 import { dirname, join } from "node:path";
 import { textOf } from "../../adapters/workspace-scan.ts";
 import type { Backlog } from "../../model/cascade/intent.ts";
+import { singleFlight } from "../../model/single-flight.ts";
 import type { ThreadContext } from "../controller-contract.ts";
-import { singleFlight } from "../single-flight.ts";
 
 const SETTLE_MS = 200;
 const MARKER = /^(<{7,}|>{7,})( |$)/m;

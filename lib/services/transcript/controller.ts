@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { watchRecord } from "../../adapters/transcripts/watch.ts";
+import { singleFlight } from "../../model/single-flight.ts";
 import { isOpen } from "../../model/thread.ts";
 import type { ThreadContext } from "../controller-contract.ts";
-import { singleFlight } from "../single-flight.ts";
 import type { TranscriptPart } from "./contract.ts";
 import { ingest } from "./ingest.ts";
 import { timeline } from "./timeline.ts";
