@@ -1,6 +1,7 @@
 import { KikiError } from "../../model/errors.ts";
+import type { Commit } from "../../model/repo-view.ts";
 import type { LogRevision } from "../../view/log.ts";
-import { type Jj, JjError, jjIn, jsonLines } from "./runner.ts";
+import { type Jj, JjError, jjIn, jsonLines, quoted } from "./runner.ts";
 
 const REVISION_FIELDS = {
   changeId: "change_id",
@@ -33,12 +34,15 @@ const fromWorkspace = ({ run, directory }: Jj) =>
 
 export const statusText = (jj: Jj, operation: string) => fromWorkspace(jj).read(operation, ["status"]);
 
-export function diffText(
-  jj: Jj,
-  operation: string,
-  range: { from: string; to: string },
-  format: "patch" | "stat",
-) {
+/** What a line of commits, newest first, changes in all. */
+export async function diffText(jj: Jj, operation: string, commits: Commit[], format: "patch" | "stat") {
+  const [from, to] = [commits.at(-1)?.parents[0], commits[0]?.commit];
+  if (!from || !to) return "";
   const shape = format === "stat" ? "--stat" : "--git";
-  return fromWorkspace(jj).read(operation, ["diff", shape, `--from=${range.from}`, `--to=${range.to}`]);
+  return fromWorkspace(jj).read(operation, ["diff", shape, `--from=${from}`, `--to=${to}`]);
+}
+
+/** A revision that the user typed, as a revset: `@`, `@-` and so on are the workspace's, and all else is a name. */
+export function typedRevision(typed: string, workspaceName: string): string {
+  return /^@-*$/.test(typed) ? quoted(workspaceName) + typed : quoted(typed);
 }

@@ -53,10 +53,5 @@ export async function threadStatus({
   if (!args.diff) return { thread: summary, status, diff: null };
 
   const own = commitsOfThread(view, thread, await world.repoDb(repo.id).threads());
-  const [from, to] = [own.at(-1)?.parents[0], own[0]?.commit];
-  return {
-    thread: summary,
-    status,
-    diff: from && to ? await diffText(jj, view.operation, { from, to }, args.diff) : "",
-  };
+  return { thread: summary, status, diff: await diffText(jj, view.operation, own, args.diff) };
 }

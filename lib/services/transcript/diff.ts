@@ -16,8 +16,6 @@ export async function threadDiff({
   if (args.record && takesCascades(thread)) await world.controller(thread).recordEdits();
   const [view, threads] = await Promise.all([world.watcher.view(repo.id), world.repoDb(repo.id).threads()]);
   const own = commitsOfThread(view, thread, threads);
-  const [from, to] = [own.at(-1)?.parents[0], own[0]?.commit];
-  const diff =
-    from && to ? await diffText(repoJj(world, repo, "read"), view.operation, { from, to }, "patch") : "";
+  const diff = await diffText(repoJj(world, repo, "read"), view.operation, own, "patch");
   return { diff: diff.slice(0, MAX_DIFF_LENGTH), cut: diff.length > MAX_DIFF_LENGTH };
 }

@@ -1,8 +1,9 @@
 import { randomBytes } from "node:crypto";
 import type { transcriptMethods } from "../../../wire/methods/transcript.ts";
-import { changeIds, typedRevision } from "../../adapters/jj/history.ts";
+import { typedRevision } from "../../adapters/jj/log.ts";
 import { repoJj } from "../../adapters/jj/repo-files.ts";
 import { JjError } from "../../adapters/jj/runner.ts";
+import { readCommits } from "../../adapters/jj/view.ts";
 import { KikiError } from "../../model/errors.ts";
 import { plainText } from "../../model/text.ts";
 import type { ThreadKey } from "../../model/thread.ts";
@@ -46,7 +47,7 @@ async function selectionOf({
   const { change, range, search, withoutKiki } = args;
   const resolve = async (typed: string, revset: string) => {
     const { operation } = await world.watcher.view(repo.id);
-    return changeIds(repoJj(world, repo, "read"), operation, revset).catch((error) => {
+    const commits = await readCommits(repoJj(world, repo, "read"), operation, revset).catch((error) => {
       if (!(error instanceof JjError)) throw error;
       throw new KikiError(
         "failed",
@@ -54,6 +55,7 @@ async function selectionOf({
         "`kk log` shows the thread's changes",
       );
     });
+    return commits.map((commit) => commit.change);
   };
   const revision = (typed: string) => typedRevision(typed || "@", thread.workspaceName);
 

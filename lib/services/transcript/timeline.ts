@@ -1,5 +1,5 @@
-import { headChangeAt, operationsUpTo, type PastOperation } from "../../adapters/jj/history.ts";
 import { repoJj } from "../../adapters/jj/repo-files.ts";
+import { readHead, readOperations } from "../../adapters/jj/view.ts";
 import type { Repo } from "../../model/repo.ts";
 import { headOf } from "../../model/repo-view.ts";
 import type { Thread } from "../../model/thread.ts";
@@ -8,6 +8,11 @@ import type { World } from "../world.ts";
 // A live tail needs the first; catching up after the daemon was away may need the second.
 const OPERATION_LIMITS = [32, 10_000];
 const MOST_KNOWN_HEADS = 1000;
+
+interface PastOperation {
+  id: string;
+  endMs: number;
+}
 
 /** Says which change was a thread's `@` at given times, from jj's op log, so it is right however late it is asked. */
 export function timeline(world: World, repo: Repo) {
@@ -18,11 +23,15 @@ export function timeline(world: World, repo: Repo) {
   async function operationsSince(newest: string, sinceMs: number): Promise<PastOperation[]> {
     for (const limit of OPERATION_LIMITS) {
       if (known.newest !== newest || known.limit < limit) {
-        known = { newest, limit, operations: await operationsUpTo(jj(), newest, limit) };
+        const operations = (await readOperations(jj(), newest, limit))
+          // A cascade's may leave `@` on a scratch commit until the next one.
+          .filter(({ purpose }) => purpose !== "cascade")
+          .map(({ id, at }) => ({ id, endMs: Date.parse(at) }));
+        known = { newest, limit, operations };
       }
-      if (known.operations.some(({ endMs, passing }) => !passing && endMs <= sinceMs)) break;
+      if (known.operations.some(({ endMs }) => endMs <= sinceMs)) break;
     }
-    return known.operations.filter(({ passing }) => !passing);
+    return known.operations;
   }
 
   return async function changesAt(thread: Thread, times: (string | null)[]): Promise<(string | null)[]> {
@@ -39,7 +48,8 @@ export function timeline(world: World, repo: Repo) {
     const changes: (string | null)[] = [];
     for (const moment of moments) {
       const id = moment && operations.find(({ endMs }) => endMs <= moment)?.id;
-      if (id && !heads.has(id)) heads.set(id, await headChangeAt(jj(), id, thread.workspaceName));
+      if (id && !heads.has(id))
+        heads.set(id, (await readHead(jj(), id, thread.workspaceName))?.change ?? null);
       changes.push((id && heads.get(id)) || null);
     }
     return changes;
