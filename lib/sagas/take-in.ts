@@ -2,17 +2,17 @@ import {
   allVisible,
   anyOf,
   bookmarkRev,
-  commitIds,
-  commitRev,
   forgetFetched,
   insertAfter,
-  readCommits,
+  readOutgoing,
+  remoteBranchRev,
   remoteTrunkRev,
   renewChangeIds,
 } from "../adapters/jj/outgoing.ts";
 import { fetchBranches, trackBranch } from "../adapters/jj/remote.ts";
 import { byChange, rebase, setBookmark } from "../adapters/jj/rewrites.ts";
 import { quoted } from "../adapters/jj/runner.ts";
+import { byCommit, findCommits } from "../adapters/jj/workspaces.ts";
 import type { Incoming } from "../model/publish/plan.ts";
 import { headOfThread } from "../services/publish/head.ts";
 import { planChanged } from "../services/publish/prepare.ts";
@@ -35,15 +35,14 @@ async function takeIn(site: Site, route: Route, entry: Incoming): Promise<void> 
   await fetchBranches(jj, { name: route.pushRemote, env }, [branch, route.trunk]);
 
   await withLock(world, repo.id, "write", async () => {
-    const find = async (revset: string) => commitIds(jj, await site.operation(), revset);
+    const find = async (revset: string) =>
+      (await findCommits(jj, await site.operation(), revset)).map(({ commit }) => commit);
     const has = async (revset: string) => (await find(revset)).length > 0;
-    const [theirs, pushed, bookmark] = [commitRev(remoteHead), commitRev(entry.pushed), bookmarkRev(branch)];
-    const [fetched] = await find(
-      `remote_bookmarks(exact:${quoted(branch)}, exact:${quoted(route.pushRemote)})`,
-    );
+    const [theirs, pushed, bookmark] = [byCommit(remoteHead), byCommit(entry.pushed), bookmarkRev(branch)];
+    const [fetched] = await find(remoteBranchRev(route.pushRemote, branch));
     await trackBranch(jj, route.pushRemote, branch);
     // Until the end, the fetched old versions are twins of the thread's own commits.
-    const own = (change: string) => `coalesce(${change} ~ ::${commitRev(fetched ?? remoteHead)}, ${change})`;
+    const own = (change: string) => `coalesce(${change} ~ ::${byCommit(fetched ?? remoteHead)}, ${change})`;
     const [ownHead, tip] = [own(head), own(byChange(entry.tipChange))];
 
     if (fetched !== remoteHead) {
@@ -58,7 +57,7 @@ async function takeIn(site: Site, route: Route, entry: Incoming): Promise<void> 
       await setBookmark(jj, branch, theirs);
     } else {
       if (await allVisible(jj, await site.operation(), [remoteHead])) {
-        const after = anyOf((await find(tip)).map(commitRev));
+        const after = anyOf((await find(tip)).map(byCommit));
         const foreign = `(${anyOf([pushed, after, remoteTrunkRev(route.trunk), `remote_bookmarks(exact:${quoted(entry.base)})`])}..${bookmark})`;
         // The bookmark follows their commits through both rewrites.
         await setBookmark(jj, branch, theirs);
@@ -67,7 +66,7 @@ async function takeIn(site: Site, route: Route, entry: Incoming): Promise<void> 
       }
       await forgetFetched(jj, remoteHead);
     }
-    const [taken] = await readCommits(jj, await site.operation(), bookmark);
+    const [taken] = await readOutgoing(jj, await site.operation(), bookmark);
     if (!taken) return;
     await db.patchThread(threadId, { checkpoint: { commit: taken.id, change: taken.changeId } });
     await db.patchPublication(threadId, { pushed: { branch, commit: remoteHead, changeId: taken.changeId } });

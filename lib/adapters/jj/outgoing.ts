@@ -1,14 +1,15 @@
 import type { OutgoingCommit } from "../../model/publish/tidy.ts";
 import type { Environment } from "../../ports/run.ts";
-import { gitDirectory } from "./repo-files.ts";
 import { type Jj, jsonLines, quoted } from "./runner.ts";
 import { git } from "./trees.ts";
+import { byCommit } from "./workspaces.ts";
 
 export const anyOf = (revsets: readonly string[]) => `(${revsets.join(" | ") || "none()"})`;
-export const commitRev = (id: string) => `commit_id(${id})`;
 export const bookmarkRev = (name: string) => `bookmarks(exact:${quoted(name)})`;
 /** On any remote: a fork's trunk and its upstream's are both out of a pull request's way. */
 export const remoteTrunkRev = (trunk: string) => `remote_bookmarks(exact:${quoted(trunk)})`;
+export const remoteBranchRev = (remote: string, branch: string) =>
+  `remote_bookmarks(exact:${quoted(branch)}, exact:${quoted(remote)})`;
 
 const object = (fields: Record<string, string>) =>
   `"{" ++ ${Object.entries(fields)
@@ -31,16 +32,10 @@ const FIELDS = {
 const FILES = list("self.diff().files()", object({ status: "json(it.status())", path: "json(it.path())" }));
 
 /** Parents first. Files are listed only if asked for. */
-export async function readCommits(jj: Jj, operation: string, revset: string, { files = false } = {}) {
+export async function readOutgoing(jj: Jj, operation: string, revset: string, { files = false } = {}) {
   const template = `${object({ ...FIELDS, files: files ? FILES : '"[]"' })} ++ "\\n"`;
   return jsonLines<OutgoingCommit>(
     await jj.read(operation, ["log", "--no-graph", "--reversed", "-r", revset, "-T", template]),
-  );
-}
-
-export async function commitIds(jj: Jj, operation: string, revset: string): Promise<string[]> {
-  return jsonLines<string>(
-    await jj.read(operation, ["log", "--no-graph", "-r", revset, "-T", 'json(commit_id) ++ "\\n"']),
   );
 }
 
@@ -48,7 +43,7 @@ export async function commitIds(jj: Jj, operation: string, revset: string): Prom
 export async function allVisible(jj: Jj, operation: string, ids: readonly string[]): Promise<boolean> {
   const template = 'if(hidden, "gone")';
   return (
-    (await jj.read(operation, ["log", "--no-graph", "-r", anyOf(ids.map(commitRev)), "-T", template])) === ""
+    (await jj.read(operation, ["log", "--no-graph", "-r", anyOf(ids.map(byCommit)), "-T", template])) === ""
   );
 }
 
@@ -64,14 +59,14 @@ export async function sameTrees(jj: Jj, pairs: readonly [string, string][]): Pro
 
 /** The paths of the files that may be the repo's pull request template. */
 export async function templatePaths(jj: Jj, operation: string, commit: string): Promise<string[]> {
-  const args = ["file", "list", "-r", commitRev(commit), "-T", 'json(path) ++ "\\n"'];
+  const args = ["file", "list", "-r", byCommit(commit), "-T", 'json(path) ++ "\\n"'];
   return jsonLines<string>(
     await jj.read(operation, [...args, 'root-glob-i:"{.github/,docs/,}pull_request_template*"']),
   );
 }
 
 export function readDiff(jj: Jj, operation: string, commit: string): Promise<string> {
-  return jj.read(operation, ["diff", "--git", "-r", commitRev(commit)]);
+  return jj.read(operation, ["diff", "--git", "-r", byCommit(commit)]);
 }
 
 export interface Committer {
@@ -89,12 +84,7 @@ export async function readCommitter(jj: Jj, operation: string, env: Environment)
     jsonLines<[string, unknown]>(await jj.read(operation, ["config", "list", "-T", template], { env })),
   );
   const setting = async (key: string) =>
-    String(
-      settings.get(key) ||
-        (
-          await jj.run("git", [`--git-dir=${gitDirectory(jj.directory)}`, "config", key], { env, cwd: "/" })
-        ).stdout.trim(),
-    );
+    String(settings.get(key) || (await git(jj, ["config", key], { env })).trim());
   const [JJ_USER, JJ_EMAIL] = [await setting("user.name"), await setting("user.email")];
   return {
     env: { ...env, JJ_USER, JJ_EMAIL },
@@ -131,6 +121,6 @@ export const renewChangeIds = (jj: Jj, revset: string) =>
 
 /** Hides again what is only there because a fetch of `head` brought it back. */
 export function forgetFetched(jj: Jj, head: string) {
-  const wanted = `(working_copies() | bookmarks() | (visible_heads() ~ ::${commitRev(head)}))`;
-  return jj.write(["abandon", `(${wanted}..${commitRev(head)}) & ::visible_heads() & mutable()`]);
+  const wanted = `(working_copies() | bookmarks() | (visible_heads() ~ ::${byCommit(head)}))`;
+  return jj.write(["abandon", `(${wanted}..${byCommit(head)}) & ::visible_heads() & mutable()`]);
 }

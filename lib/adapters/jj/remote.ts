@@ -8,6 +8,8 @@ import { type Jj, JjError, jsonLines, quoted } from "./runner.ts";
 export interface Remote {
   name: string;
   env: Environment;
+  /** What a relative URL is taken from. */
+  cwd?: string;
 }
 
 const NETWORK_TIMEOUT_MS = 10 * 60_000;
@@ -16,7 +18,8 @@ const AGAIN = "then run the same command again";
 const exact = (name: string) => `exact:${quoted(name)}`;
 
 // Nobody is there to type a password.
-const overNetwork = ({ env }: Remote) => ({
+const overNetwork = ({ env, cwd = "/" }: Remote) => ({
+  cwd,
   env: { ...env, GIT_TERMINAL_PROMPT: "0" },
   timeoutMs: NETWORK_TIMEOUT_MS,
 });
@@ -38,8 +41,11 @@ export async function trackedBranches(
   return new Map(jsonLines<[string, string]>(await jj.read(operation, args)));
 }
 
-/** Fetches those branches and no other. By default jj would abandon the commits of one that was deleted. */
-export async function fetchBranches(jj: Jj, remote: Remote, branches: readonly string[]): Promise<void> {
+/**
+ * Fetches those branches, or else all. By default jj would abandon the commits of one that was deleted. Take no
+ * lock: this waits on the network.
+ */
+export async function fetchBranches(jj: Jj, remote: Remote, branches: readonly string[] = []): Promise<void> {
   const args = [
     "git",
     "fetch",
@@ -113,10 +119,11 @@ export interface ForeignCommit {
  */
 export async function peekAt(jj: Jj, remote: Remote, head: string, known: readonly string[]) {
   const git = async (...args: string[]) => {
-    const result = await jj.run("git", [`--git-dir=${gitDirectory(jj.directory)}`, ...args], {
-      ...overNetwork(remote),
-      cwd: "/",
-    });
+    const result = await jj.run(
+      "git",
+      [`--git-dir=${gitDirectory(jj.directory)}`, ...args],
+      overNetwork(remote),
+    );
     if (result.code !== 0) throw remoteFailure(remote.name, result.stderr, result.stderr);
     return result.stdout;
   };

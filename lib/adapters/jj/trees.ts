@@ -2,17 +2,13 @@ import type { FileChange } from "../../model/cascade/classify.ts";
 import { KikiError } from "../../model/errors.ts";
 import { firstLine } from "../../model/text.ts";
 import { gitDirectory } from "./repo-files.ts";
-import { type Jj, jsonLines } from "./runner.ts";
+import { type Jj, type JjOptions, jsonLines } from "./runner.ts";
 
 // git reads jj's trees several times faster, and many at once. Only jj can read a tree with conflicts,
 // which git sees as folders with this prefix.
 const CONFLICT_FOLDER = ".jjconflict-";
 
-export async function git(
-  jj: Jj,
-  args: string[],
-  options: { input?: string; cwd?: string } = {},
-): Promise<string> {
+export async function git(jj: Jj, args: string[], options: JjOptions = {}): Promise<string> {
   const { code, stdout, stderr } = await jj.run("git", [`--git-dir=${gitDirectory(jj.directory)}`, ...args], {
     cwd: "/",
     ...options,

@@ -1,5 +1,5 @@
 import type { cascadeMethods } from "../../../wire/methods/cascade.ts";
-import { fetch } from "../../adapters/jj/fetch.ts";
+import { fetchBranches, remoteUrls } from "../../adapters/jj/remote.ts";
 import { repoJj } from "../../adapters/jj/repo-files.ts";
 import { loadConfig } from "../../config/load.ts";
 import { backlogOf } from "../../model/cascade/intent.ts";
@@ -34,10 +34,9 @@ export const cascadeHandlers: Handlers<Methods> = {
     const db = world.repoDb(repo.id);
     const jj = repoJj(world, repo, "fetch");
     const remote = loadConfig({ home: world.home, repo, env }).config.repo.remote ?? "origin";
-    const remotes = (await jj.write(["git", "remote", "list"])).split("\n");
-    if (remotes.some((line) => line.startsWith(`${remote} `))) {
+    if ((await remoteUrls(jj, (await world.watcher.view(repo.id)).operation)).has(remote)) {
       progress(`fetching from ${remote}`);
-      await fetch(jj, remote, env, repo.root);
+      await fetchBranches(jj, { name: remote, env, cwd: repo.root });
     }
     const view = await world.cascade.settle(repo.id);
     if (!view.trunk)

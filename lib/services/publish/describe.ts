@@ -1,11 +1,13 @@
 import { createHash } from "node:crypto";
 import type { DescribeResult } from "../../../wire/methods/publish.ts";
 import { harnessNamed } from "../../adapters/harnesses/index.ts";
-import { anyOf, asUser, commitRev, readCommits, readDiff } from "../../adapters/jj/outgoing.ts";
+import { anyOf, asUser, readDiff, readOutgoing } from "../../adapters/jj/outgoing.ts";
 import { repoJj } from "../../adapters/jj/repo-files.ts";
 import { describe } from "../../adapters/jj/rewrites.ts";
+import { byCommit } from "../../adapters/jj/workspaces.ts";
 import { loadConfig } from "../../config/load.ts";
 import { KikiError } from "../../model/errors.ts";
+import { commitsAbove } from "../../model/own-commits.ts";
 import {
   descriptionFrom,
   descriptionQuestion,
@@ -14,9 +16,9 @@ import {
   nameFrom,
   nameQuestion,
 } from "../../model/publish/descriptions.ts";
-import { ownCommits } from "../../model/publish/own-commits.ts";
+import { headOf, type RepoView } from "../../model/repo-view.ts";
 import { shellQuote } from "../../model/text.ts";
-import { takesCascades } from "../../model/thread.ts";
+import { type Thread, takesCascades } from "../../model/thread.ts";
 import { firstFree } from "../../model/threads/names.ts";
 import type { Environment } from "../../ports/run.ts";
 import type { ThreadContext } from "../controller-contract.ts";
@@ -33,6 +35,16 @@ export interface DescribeOptions {
 const ANSWER_TIMEOUT_MS = 120_000;
 
 const hash = (text: string) => createHash("sha256").update(text.trim()).digest("hex");
+
+/** A thread made with `--from` may stand on another workspace's head, which is not its to describe. */
+function ownCommits(view: RepoView, { workspaceName, follows }: Thread) {
+  const head = headOf(view, workspaceName);
+  if (!head) return [];
+  const chain = commitsAbove(view, head.commit, [follows?.base]);
+  const heads = new Set(view.workspaces.values());
+  const foreign = chain.findIndex(({ commit }) => commit !== head.commit && heads.has(commit));
+  return foreign < 0 ? chain : chain.slice(0, foreign);
+}
 
 /** The model sees diffs and nothing else: no prompt, no transcript, and no tool to find them with. */
 export async function describeThread(
@@ -68,10 +80,10 @@ export async function describeThread(
   const readRevisions = async (only?: string) => {
     const view = await world.watcher.view(repo.id);
     const own = ownCommits(view, await context.thread()).filter(({ change }) => !only || change === only);
-    const revset = `${anyOf(own.map(({ commit }) => commitRev(commit)))} & mutable() ~ ::remote_bookmarks()`;
+    const revset = `${anyOf(own.map(({ commit }) => byCommit(commit)))} & mutable() ~ ::remote_bookmarks()`;
     const written = await db.writtenDescriptions(threadId);
     const revisions = [];
-    for (const commit of await readCommits(jj, view.operation, revset)) {
+    for (const commit of await readOutgoing(jj, view.operation, revset)) {
       if (commit.empty || commit.conflict || commit.divergent) continue;
       const diff = await readDiff(jj, view.operation, commit.id);
       const last = written.find(({ changeId }) => changeId === commit.changeId);
@@ -96,7 +108,7 @@ export async function describeThread(
         // Both texts count as kiki's until jj has the new one, in case of a crash between.
         const textHashes = [hash(description), hash(now.description)];
         await db.saveWrittenDescription(threadId, { changeId, textHashes, diffHash: "" });
-        await describe(jj, commitRev(now.id), description);
+        await describe(jj, byCommit(now.id), description);
         await db.saveWrittenDescription(threadId, { changeId, textHashes: [hash(description)], diffHash });
         result.described.push({ change: changeId, description });
       });

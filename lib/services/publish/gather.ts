@@ -1,15 +1,9 @@
-import {
-  anyOf,
-  commitIds,
-  commitRev,
-  readCommits,
-  remoteTrunkRev,
-  templatePaths,
-} from "../../adapters/jj/outgoing.ts";
+import { anyOf, readOutgoing, remoteTrunkRev, templatePaths } from "../../adapters/jj/outgoing.ts";
 import { peekAt } from "../../adapters/jj/remote.ts";
 import { readFile } from "../../adapters/jj/rewrites.ts";
 import { rootFile } from "../../adapters/jj/runner.ts";
 import { readEvolution } from "../../adapters/jj/view.ts";
+import { byCommit, findCommits } from "../../adapters/jj/workspaces.ts";
 import { KikiError } from "../../model/errors.ts";
 import { type Candidate, type Incoming, livePull } from "../../model/publish/plan.ts";
 import type { Publication } from "../../model/publish/publication.ts";
@@ -149,7 +143,7 @@ async function sealAndShare(
 ) {
   const { world, jj } = site;
   const trunk = remoteTrunkRev(route.trunk);
-  const [trunkTip] = await commitIds(jj, await site.operation(), `latest(${trunk})`);
+  const trunkTip = (await findCommits(jj, await site.operation(), `latest(${trunk})`))[0]?.commit;
   if (!trunkTip) {
     const hint = `run \`jj git fetch --remote ${shellQuote(route.baseRemote)}\`, then \`kk publish\` again`;
     throw new KikiError("refused", `jj has never seen ${route.trunk} on ${route.baseRemote}`, hint);
@@ -163,8 +157,8 @@ async function sealAndShare(
       head: headOfThread(view, thread).commit,
       upTo: (reach === "published" && publications.get(thread.id)?.pushed?.changeId) || null,
     }));
-    const range = `${trunk}..${anyOf(reaches.map(({ head }) => commitRev(head)))} ~ root()`;
-    const shares = shareCommits(reaches, await readCommits(jj, view.operation, range, { files: true }));
+    const range = `${trunk}..${anyOf(reaches.map(({ head }) => byCommit(head)))} ~ root()`;
+    const shares = shareCommits(reaches, await readOutgoing(jj, view.operation, range, { files: true }));
     return { operation: view.operation, trunkTip, shares };
   };
   const open = members.filter(({ thread }) => isOpen(thread));

@@ -1,7 +1,8 @@
-import { anyOf, commitIds, commitRev, readCommits, remoteTrunkRev } from "../../adapters/jj/outgoing.ts";
+import { anyOf, readOutgoing, remoteTrunkRev } from "../../adapters/jj/outgoing.ts";
 import { fetchBranches } from "../../adapters/jj/remote.ts";
 import { byChange, rebase } from "../../adapters/jj/rewrites.ts";
 import { interdiff } from "../../adapters/jj/trees.ts";
+import { byCommit, findCommits } from "../../adapters/jj/workspaces.ts";
 import { KikiError } from "../../model/errors.ts";
 import { pullNews } from "../../model/publish/poll.ts";
 import type { Publication } from "../../model/publish/publication.ts";
@@ -41,10 +42,10 @@ async function followMerge(site: Site, publication: Publication): Promise<void> 
   const commit = pull.base === destination.trunk ? (pull.mergeCommit ?? pull.head) : null;
   if (commit) {
     await fetchBranches(jj, { name: destination.remote, env }, [destination.trunk]);
-    const arrived = await commitIds(
+    const arrived = await findCommits(
       jj,
       await site.operation(),
-      `${commitRev(commit)} & ::${remoteTrunkRev(destination.trunk)}`,
+      `${byCommit(commit)} & ::${remoteTrunkRev(destination.trunk)}`,
     );
     if (arrived.length === 0) {
       const message = `#${pull.number} was merged as ${shortId(commit)}, which ${destination.trunk} does not hold`;
@@ -84,13 +85,13 @@ async function leftOverWork(
     ...(thread.follows ? [byChange(thread.follows.base.change)] : []),
     ...(thread.move?.leaving.map(byChange) ?? []),
   ]);
-  const sent = await readCommits(
+  const sent = await readOutgoing(
     jj,
     operation,
-    `${others}..${anyOf([pushed?.commit, pull?.head].flatMap((id) => (id ? [commitRev(id)] : [])))}`,
+    `${others}..${anyOf([pushed?.commit, pull?.head].flatMap((id) => (id ? [byCommit(id)] : [])))}`,
   );
   const left: string[] = [];
-  for (const commit of await readCommits(jj, operation, `${others}..${commitRev(head)}`)) {
+  for (const commit of await readOutgoing(jj, operation, `${others}..${byCommit(head)}`)) {
     const twin = sent.find(({ changeId }) => changeId === commit.changeId);
     if (isBlank(commit) || twin?.id === commit.id) continue;
     if (twin && (await interdiff(jj, operation, twin.id, commit.id)).length === 0) continue;
@@ -111,7 +112,7 @@ async function moveClosedThreads(site: Site): Promise<void> {
       const view = await world.watcher.view(repo.id);
       const head = findHead(view, thread);
       if (!head) return;
-      const own = `${anyOf([commitRev(move.onto), "immutable_heads()", ...move.leaving.map(byChange)])}..${commitRev(head.commit)}`;
+      const own = `${anyOf([byCommit(move.onto), "immutable_heads()", ...move.leaving.map(byChange)])}..${byCommit(head.commit)}`;
       await rebase(jj, `roots(${own})`, [move.onto]);
       await db.patchThread(thread.id, { move: null, follows: move.followsAfter });
     });

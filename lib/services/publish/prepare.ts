@@ -3,19 +3,19 @@ import {
   asUser,
   attribute,
   bookmarkRev,
-  commitIds,
-  commitRev,
   dissolve,
   forgetFetched,
-  readCommits,
   readCommitter,
+  readOutgoing,
+  remoteBranchRev,
   sameTrees,
   setAside,
   signUnpushed,
 } from "../../adapters/jj/outgoing.ts";
 import { fetchBranches, trackBranch, trackedBranches } from "../../adapters/jj/remote.ts";
 import { byChange, describe, setBookmark } from "../../adapters/jj/rewrites.ts";
-import { type Jj, quoted } from "../../adapters/jj/runner.ts";
+import type { Jj } from "../../adapters/jj/runner.ts";
+import { byCommit, findCommits } from "../../adapters/jj/workspaces.ts";
 import { KikiError } from "../../model/errors.ts";
 import type { Outgoing } from "../../model/publish/plan.ts";
 import { type OutgoingCommit, type PlannedCommit, survives } from "../../model/publish/tidy.ts";
@@ -46,14 +46,14 @@ export async function alignLeases(site: Site, route: Route, pushing: readonly Ou
   for (const entry of pushing.filter(({ branch, lease }) => (tracked.get(branch) ?? null) !== lease)) {
     await fetchBranches(jj, { name: route.pushRemote, env }, [entry.branch]);
     await withLock(world, repo.id, "write", async () => {
-      const fetched = await commitIds(
+      const fetched = await findCommits(
         jj,
         await site.operation(),
-        `remote_bookmarks(exact:${quoted(entry.branch)}, exact:${quoted(route.pushRemote)})`,
+        remoteBranchRev(route.pushRemote, entry.branch),
       );
       if (fetched.length > 0) await trackBranch(jj, route.pushRemote, entry.branch);
-      await setBookmark(jj, entry.branch, commitRev(tipOf(entry).id));
-      for (const head of fetched) await forgetFetched(jj, head);
+      await setBookmark(jj, entry.branch, byCommit(tipOf(entry).id));
+      for (const { commit } of fetched) await forgetFetched(jj, commit);
     });
   }
 }
@@ -66,11 +66,11 @@ export function prepare(site: Site, route: Route, outgoing: readonly Outgoing[])
   const tips = anyOf(outgoing.map((entry) => byChange(tipOf(entry).changeId)));
   const ids = new Set(planned.map(({ id }) => id));
   const bases = anyOf(
-    [...new Set(planned.flatMap(({ parents }) => parents.filter((id) => !ids.has(id))))].map(commitRev),
+    [...new Set(planned.flatMap(({ parents }) => parents.filter((id) => !ids.has(id))))].map(byCommit),
   );
   const readStack = async () => {
     const operation = await site.operation();
-    return { operation, commits: await readCommits(site.jj, operation, `${bases}..${tips}`) };
+    return { operation, commits: await readOutgoing(site.jj, operation, `${bases}..${tips}`) };
   };
 
   return withLock(world, repo.id, "write", async () => {
@@ -103,10 +103,11 @@ export function prepare(site: Site, route: Route, outgoing: readonly Outgoing[])
     for (const { threadId } of pushing) await db.patchThread(threadId, { checkpoint: heads[threadId] });
     const tracked = await trackedBranches(jj, operation, route.pushRemote);
     const astray = pushing.map(({ threadId, branch }) => {
-      const [bookmark, head] = [bookmarkRev(branch), commitRev(heads[threadId]?.commit ?? "")];
+      const [bookmark, head] = [bookmarkRev(branch), byCommit(heads[threadId]?.commit ?? "")];
       return `(${bookmark} ~ ${head}) | (${head} ~ ${bookmark})`;
     });
-    if ((await commitIds(jj, operation, anyOf(astray))).length > 0) throw planChanged("a bookmark was moved");
+    if ((await findCommits(jj, operation, anyOf(astray))).length > 0)
+      throw planChanged("a bookmark was moved");
     const moved = pushing.find(({ branch, lease }) => (tracked.get(branch) ?? null) !== lease);
     if (moved) throw planChanged(`someone else changed ${moved.branch}`);
     return { operation, heads };
