@@ -292,7 +292,7 @@ test("polling shows state, checks and comments, and is quiet when offline", asyn
   github.say(remote.pull("auth"), "Why \x1b[2J this?", { path: "auth.txt", line: 1 });
   await summaryBecomes(repo, "auth", { pr: { state: "ready", ci: "red" } });
   expect(await auth.kk("log", "--wide")).toMatch(/auth.*#2.*ci red[\s\S]*nav.*#1.*ci green/);
-  expect(await auth.kk("thread", "comments")).toMatch(/reviewer +auth.txt:1.*\n +Why \ufffd\[2J this\?/);
+  expect(await auth.kk("thread", "comments")).toMatch(/reviewer +auth.txt:1.*\n +Why \^\[\[2J this\?/);
 
   github.offline = true;
   await summaryBecomes(repo, "nav", { pr: { ci: "green", offline: true } });

@@ -64,7 +64,7 @@ export const publishMethods = {
     output: returns<PublishResult>(),
     target: "thread-or-only",
     server: "forge",
-    user: "approval",
+    user: "approval-if-planned",
     agent: "proposal",
     summary: (args) => (["ready", "downstack", "refresh"] as const).filter((name) => args[name]).join(" "),
   }),
@@ -74,7 +74,7 @@ export const publishMethods = {
     output: returns<PublishResult>(),
     target: "thread",
     server: "forge",
-    user: "approval",
+    user: "approval-if-planned",
     agent: "proposal",
   }),
   "pr.closeWithThread": method({
@@ -90,7 +90,7 @@ export const publishMethods = {
     output: returns<ClosedThreads>(),
     target: "repo",
     server: "forge",
-    user: "approval",
+    user: "approval-if-planned",
     agent: "proposal",
   }),
   /** As of the last poll, unless `fresh`. */

@@ -85,6 +85,7 @@ cd ${root} && exec sh -c "git \${command#git-}"`,
     const repository = new Repository(slug, `${this.#root}/${slug}.git`, trunk, this.box.env);
     this.repositories.push(repository);
     await checkout.jj("git", "remote", "add", remote, repository.url);
+    await checkout.jj("bookmark", "track", trunk, "--remote", remote);
     await checkout.jj("git", "push", "--remote", remote, "--bookmark", trunk);
     return repository;
   }
