@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
 import { dirname } from "node:path";
 import { expect, test } from "vitest";
+import { heldReply } from "../support/agent-stack.ts";
 import { installAgents, sh } from "../support/agents.ts";
 import { statesOf } from "../support/delivery.ts";
 import { sandbox } from "../support/sandbox.ts";
@@ -59,7 +60,8 @@ test("an epic is decomposed, refined and shipped by Claude Code; when it grows, 
     ),
   ).toEqual([undefined, 'unknown dependency "ghost"', "Nothing takes the money"]);
   expect(reviewer.requests[0].text).toContain("A cart, and payment.");
-  expect(reviewer.requests[0].body.tools.map(({ name }) => name).sort()).toEqual([
+  const tools = reviewer.requests[0].body.tools.map(({ name }) => name);
+  expect(tools.filter((name) => !name.endsWith("Placeholder")).sort()).toEqual([
     "Glob",
     "Grep",
     "Read",
@@ -106,11 +108,11 @@ test("staged, with Codex: each stage stops, and an edit of the manifest is what 
 test("a model's error, a missing answer and a spent budget each need a person, in their own words", async () => {
   const { box, repo, model, decomposer, reviewer, status } = await shop();
   box.config("[deliver]\nrefine_budget = 1\n");
-  decomposer.add({ status: 400, message: "the credit balance is too low" });
+  decomposer.add({ status: 400, message: "this key is suspended" });
   expect((await repo.kkTry("deliver", "epic.md", "--decompose")).code).toBe(3);
   expect(await status()).toMatchObject({
     state: "needs-human",
-    lastError: expect.stringContaining("the credit balance is too low"),
+    lastError: expect.stringContaining("this key is suspended"),
     next: expect.stringContaining("kk deliver resume"),
   });
 
@@ -123,9 +125,9 @@ test("a model's error, a missing answer and a spent budget each need a person, i
     /budget of 1 is spent:\nNothing takes the money/,
   );
 
-  const maker = model.script("Brief cart:", { status: 400, message: "the prompt is too long" });
+  const maker = model.script("Brief cart:", { status: 400, message: "this key is suspended" });
   expect((await repo.kkApprove("deliver", "resume", "--no-review")).code).toBe(3);
-  expect((await status()).lastError).toMatch(/^cart: the agent.s turn failed: .*the prompt is too long/);
+  expect((await status()).lastError).toMatch(/^cart: the agent.s turn failed: .*this key is suspended/);
   maker.add(sh("echo built > cart.txt"));
   await repo.kk("deliver", "resume");
   expect(statesOf(await status())).toEqual({ cart: "shipped" });
@@ -135,11 +137,8 @@ test("the same walk, through the overlay", async () => {
   const { repo, model, decomposer, reviewer, subjects } = await shop();
   decomposer.add(draft(brief("cart"), brief("pay", ["cart"])));
   reviewer.add(ACCEPT);
-  const { promise: looked, resolve: goOn } = (() => {
-    let resolve;
-    return { promise: new Promise((settle) => (resolve = settle)), resolve };
-  })();
-  model.script("Brief pay:", () => looked.then(() => sh("echo built > pay.txt")));
+  const payment = heldReply(sh("echo built > pay.txt"));
+  model.script("Brief pay:", payment.step);
 
   const overlay = repo.kkTerminal({ cols: 100, rows: 30 });
   const after = async (keys, shows) => {
@@ -160,7 +159,7 @@ test("the same walk, through the overlay", async () => {
   await after(["o"], /^(?![\s\S]*Add cart)[\s\S]*pay\.txt: No such file/);
   await after(["o", "x"], "Cancel this run?");
   await after(["n"], /^(?![\s\S]*Cancel this run)/);
-  goOn();
+  payment.release();
   await overlay.waitFor("Every gate passes on deliver-epic", 60_000);
   expect(await subjects("deliver-epic")).toEqual(["Start", "Add cart", "Add pay"]);
 });

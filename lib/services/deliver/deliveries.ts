@@ -22,9 +22,11 @@ export function deliveries(world: World): { api: DeliveryApi; handlers: Handlers
   const conductors = new Set<Conductor>();
   let starting: Promise<unknown> = Promise.resolve();
 
+  // Asked again up to the last moment, since a run may begin after the timer has fired.
+  const isIdle = () => ![...conductors].some((each) => each.isBusy);
   const idle = setTimeout(() => {
-    if ([...conductors].some((each) => each.isBusy)) idle.refresh();
-    else world.retire();
+    idle.refresh();
+    world.retire(isIdle);
   }, RETIRE_AFTER_MS);
 
   function conductorOf(repo: Repo, delivery: Delivery): Promise<Conductor> {

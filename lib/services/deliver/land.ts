@@ -2,9 +2,10 @@ import type { deliverMethods } from "../../../wire/methods/deliver.ts";
 import { advanceBookmark, bookmarkTip, type Site } from "../../adapters/jj/bookmark-move.ts";
 import { repoJj } from "../../adapters/jj/repo-files.ts";
 import { byChange, describe } from "../../adapters/jj/rewrites.ts";
+import { diffTree } from "../../adapters/jj/trees.ts";
 import { type Landing, planLanding, stackOf } from "../../model/deliver/landing.ts";
 import { KikiError } from "../../model/errors.ts";
-import { commitsOfChange } from "../../model/repo-view.ts";
+import { commitsOfChange, revisionOf } from "../../model/repo-view.ts";
 import { takesCascades } from "../../model/thread.ts";
 import { resumeSaga, runSaga, type Saga } from "../../sagas/runner.ts";
 import { planned } from "../handler.ts";
@@ -37,11 +38,20 @@ const landSaga: Saga<Context, Landing> = {
         const { world, repoId } = context;
         const { jj } = await siteOf(context);
         return withLock(world, repoId, "write", async () => {
-          if (!(await world.watcher.view(repoId)).commits[tip.commit]) throw outrun("the thread's work");
-          for (const { change, message } of undescribed) await describe(jj, byChange(change), message);
-          const [described, twin] = commitsOfChange(await world.watcher.view(repoId), tip.change);
-          if (!described || twin) throw outrun("the thread's work");
-          return { tip: { ...tip, commit: described.commit } };
+          // After a crash the planned commit may be described already, so it is known by its files.
+          const present = async () => {
+            const view = await world.watcher.view(repoId);
+            const [found, twin] = commitsOfChange(view, tip.change);
+            const differs = async (commit: string) =>
+              commit !== tip.commit && (await diffTree(jj, view.operation, tip.commit, commit)).length > 0;
+            if (!found || twin || (await differs(found.commit))) throw outrun("the thread's work");
+            return { view, found };
+          };
+          const { view } = await present();
+          for (const { change, message } of undescribed) {
+            if (!commitsOfChange(view, change)[0]?.subject) await describe(jj, byChange(change), message);
+          }
+          return { tip: revisionOf((await present()).found) };
         });
       },
     },
