@@ -5,9 +5,13 @@ import { processes } from "./processes/index.ts";
 
 const KEPT_BYTES = 32 * 1024;
 
-// One stream keeps the output in order. What the gate leaves running would hold that stream open, so it is ended.
-const WRAPPER =
-  'sh -c "$1" 2>&1 </dev/null; code=$?; trap "" TERM; kill -s TERM -- -$$ 2>/dev/null; exit $code';
+// One stream keeps the output in order. It is a real pipe, since on Linux /dev/stderr cannot be opened on the
+// socket that Node gives a child. What the gate leaves running would hold the pipe open, so it is ended.
+const WRAPPER = `
+trap "" TERM
+exec 3>&1
+gate() (trap - TERM; exec sh -c "$1" 2>&1 </dev/null 3>&- 4>&-)
+exit $({ { gate "$1"; echo $? >&4; kill -s TERM -- -$$; } | cat >&3; } 4>&1)`;
 
 export interface GateRequest {
   command: string;

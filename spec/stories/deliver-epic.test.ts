@@ -108,11 +108,11 @@ test("staged, with Codex: each stage stops, and an edit of the manifest is what 
 test("a model's error, a missing answer and a spent budget each need a person, in their own words", async () => {
   const { box, repo, model, decomposer, reviewer, status } = await shop();
   box.config("[deliver]\nrefine_budget = 1\n");
-  decomposer.add({ status: 400, message: "this key is suspended" });
+  decomposer.add({ status: 400, message: "Your credit balance is too low" });
   expect((await repo.kkTry("deliver", "epic.md", "--decompose")).code).toBe(3);
   expect(await status()).toMatchObject({
     state: "needs-human",
-    lastError: expect.stringContaining("this key is suspended"),
+    lastError: expect.stringContaining("Credit balance is too low"),
     next: expect.stringContaining("kk deliver resume"),
   });
 
@@ -125,9 +125,9 @@ test("a model's error, a missing answer and a spent budget each need a person, i
     /budget of 1 is spent:\nNothing takes the money/,
   );
 
-  const maker = model.script("Brief cart:", { status: 400, message: "this key is suspended" });
+  const maker = model.script("Brief cart:", { status: 400, message: "Your credit balance is too low" });
   expect((await repo.kkApprove("deliver", "resume", "--no-review")).code).toBe(3);
-  expect((await status()).lastError).toMatch(/^cart: the agent.s turn failed: .*this key is suspended/);
+  expect((await status()).lastError).toMatch(/^cart: the agent.s turn failed: .*Credit balance is too low/);
   maker.add(sh("echo built > cart.txt"));
   await repo.kk("deliver", "resume");
   expect(statesOf(await status())).toEqual({ cart: "shipped" });
