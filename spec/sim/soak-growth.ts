@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import type { Folder, Sandbox } from "../support/sandbox.ts";
+import { withDatabase } from "../support/wire.ts";
 
 export type Sample = Awaited<ReturnType<typeof sample>>;
 
@@ -16,10 +17,12 @@ async function openFiles(box: Sandbox, pid: number): Promise<number> {
 
 /** Taken while nothing else goes on. */
 export async function sample(box: Sandbox, repo: Folder, actions: number) {
-  await repo.kk("ls");
+  const [{ repoId }] = await repo.kkJson("ls");
+  const moved = "SELECT count(*) FROM sync_intents WHERE body ->> 'note' IS NOT NULL";
   const pid = box.daemonPid()!;
   return {
     actions,
+    cascades: withDatabase(box, repoId, (db) => db.prepare(moved).pluck().get() as number),
     "daemon MB": Math.round(Number(await box.must("ps", "-o", "rss=", "-p", String(pid))) / 1024),
     "open files": await openFiles(box, pid),
     "inbox kB": kilobytes(box.kikiHome, /\/harness\//),
@@ -45,4 +48,14 @@ export function outgrowths(samples: Sample[], calm: number, threads: number): st
   if (last["open files"] > samples[calm]["open files"] + threads)
     found.push("the daemon's open files keep growing");
   return found;
+}
+
+/** What one daemon holds is compared from `calm` on; what is stored, over the whole run. */
+export function growthLines(samples: Sample[], calm: number): string[] {
+  const [first, last] = [samples[0], samples.at(-1)!];
+  const held = (name: string) =>
+    `${name}: ${samples[calm][name]} to ${last[name]}, over one daemon's ${last.cascades - samples[calm].cascades} cascades`;
+  const stored = (name: string) =>
+    `${name}: ${first[name]} to ${last[name]}, or ${((last[name] - first[name]) / last.actions).toFixed(2)} an action`;
+  return [...["daemon MB", "open files"].map(held), ...Object.keys(NOISE).map(stored)];
 }

@@ -5,7 +5,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { installAgents, sh } from "../support/agents.ts";
 import { sandbox } from "../support/sandbox.ts";
-import { outgrowths, type Sample, sample } from "./soak-growth.ts";
+import { growthLines, outgrowths, type Sample, sample } from "./soak-growth.ts";
 
 const settings = JSON.parse(process.env.SOAK!);
 const [MINUTES, THREADS, SEED] = [settings.minutes, settings.threads, settings.seed].map(Number);
@@ -16,6 +16,7 @@ const AT_ONCE = 4;
 const ROUNDS = 8;
 /** The last rounds kill no daemon, so that a leak in one has time to show. */
 const ROUNDS_WITH_KILLS = 5;
+const CALM_ROUND = ROUNDS_WITH_KILLS + 1;
 const WAIT_SECONDS = "120";
 
 /** None of them throws work away, so any line that is missing afterwards was lost. */
@@ -41,6 +42,7 @@ test(`soak: ${THREADS} threads, ${MINUTES} minutes, seed ${SEED}`, async () => {
   const repo = await box.repo("app", { files: 200 });
   const ledger = box.at("ledger");
   const faults: string[] = [];
+  const lost = new Set<string>();
   const tally: Record<string, number> = {};
   const count = (what: string) => (tally[what] = (tally[what] ?? 0) + 1);
   const fault = (text: string) => {
@@ -146,9 +148,9 @@ test(`soak: ${THREADS} threads, ${MINUTES} minutes, seed ${SEED}`, async () => {
   const chaos = chooser(SEED - 1);
   async function wreck(until: number): Promise<void> {
     for (;;) {
-      const pauseMs = chaos([3000, 7000, 12_000, 30_000]);
-      if (Date.now() + pauseMs > until) return;
-      await sleep(pauseMs);
+      const pausesMs = [4000, 7000, 12_000, 30_000].filter((ms) => Date.now() + ms < until);
+      if (pausesMs.length === 0) return;
+      await sleep(chaos(pausesMs));
       const victim = chaos(["daemon", "daemon", "tmux"]);
       // Odd while the damage lasts.
       kills++;
@@ -174,6 +176,7 @@ test(`soak: ${THREADS} threads, ${MINUTES} minutes, seed ${SEED}`, async () => {
       }
       for (let author = thread; author; author = cascade === "in sync" ? author.parent : null) {
         const missing = missingLines(thread, author);
+        for (const line of missing) lost.add(`${author.name} ${line}`);
         if (missing.length > 0) fault(`${thread.name} lacks ${missing.join(" ")} of ${author.name}`);
       }
     }
@@ -189,9 +192,21 @@ test(`soak: ${THREADS} threads, ${MINUTES} minutes, seed ${SEED}`, async () => {
     console.log(`Round ${round} of ${ROUNDS}: ${actions} actions, ${faults.length} faults`);
   }
 
+  const failures = box.read(`${box.kikiHome}/kkd.log`).replace(/^\S+ started .*\n/gm, "");
+  if (failures) console.log(`The daemon's log:\n${failures.slice(-4000)}`);
   const written = threads.reduce((sum, { name }) => sum + ledger.read(name).split("\n").length - 1, 0);
   console.table(samples);
-  console.table({ ...tally, "lines written": written });
-  expect(written).toBeGreaterThan(0);
-  expect([...faults, ...outgrowths(samples, ROUNDS_WITH_KILLS + 1, THREADS)], `seed ${SEED}`).toEqual([]);
+  console.table(Object.fromEntries(Object.entries(tally).sort()));
+  const kill = (victim: string) => tally[`${victim} killed`] ?? 0;
+  console.log(
+    [
+      `${THREADS} threads, ${MINUTES} minutes, seed ${SEED}`,
+      `${written} edits, ${samples.at(-1)!.cascades} cascades, ${tally.jj ?? 0} jj commands by hand`,
+      `${kill("daemon")} kills of the daemon, ${kill("tmux")} of tmux`,
+      `${lost.size} edits lost, ${faults.length} faults`,
+      ...growthLines(samples, CALM_ROUND),
+    ].join("\n"),
+  );
+  expect(Math.min(written, samples.at(-1)!.cascades)).toBeGreaterThan(0);
+  expect([...faults, ...outgrowths(samples, CALM_ROUND, THREADS)], `seed ${SEED}`).toEqual([]);
 });
