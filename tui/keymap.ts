@@ -41,6 +41,7 @@ function onThread({ applies, run, ...binding }: ThreadBinding): Binding {
 }
 
 const isOpen = (thread: ThreadSummary) => !isClosed(thread);
+const keepsTranscript = (thread: ThreadSummary) => thread.harness !== "shell";
 const hasCursor = (state: State) => state.cursorId !== null;
 
 function asks(key: string, type: "publish" | "close" | "interrupt", help: string): Binding {
@@ -96,7 +97,8 @@ function jumpToNeed(state: State): Step {
   const after = threads.findIndex((thread) => thread.id === state.cursorId) + 1;
   const next = [...threads.slice(after), ...threads.slice(0, after)].find(needsPerson);
   if (!next) return [withRemark(state, "no thread needs you")];
-  return [{ ...everywhere, allRepos: state.allRepos || !inScope(state, next), cursorId: next.id }];
+  const toasts = state.toasts.filter(({ key }) => key !== next.id);
+  return [{ ...everywhere, toasts, allRepos: state.allRepos || !inScope(state, next), cursorId: next.id }];
 }
 
 const HELP: Binding = {
@@ -169,11 +171,13 @@ const OVERLAY: Binding[] = [
     keys: ["t"],
     help: "preview the transcript",
     ribbon: "transcript",
+    applies: keepsTranscript,
     run: (state, thread) => [state, { type: "read", thread, full: false }],
   }),
   onThread({
     keys: ["T"],
     help: "read the whole transcript",
+    applies: keepsTranscript,
     run: (state, thread) => [state, { type: "read", thread, full: true }],
   }),
   onThread({ keys: ["c"], help: "preview PR comments", run: (state) => [showPreview(state, "comments")] }),
@@ -200,7 +204,13 @@ const OVERLAY: Binding[] = [
   asks("x", "close", "close, once approved"),
   asks("i", "interrupt", "interrupt, once approved"),
   { keys: ["!"], help: "next that needs you", run: jumpToNeed },
-  { keys: ["/"], help: "filter by name", ribbon: "filter", run: (state) => [{ ...state, filtering: true }] },
+  {
+    keys: ["/"],
+    help: "filter by name",
+    ribbon: "filter",
+    applies: (state) => hasCursor(state) || fieldText(state.filter) !== "",
+    run: (state) => [{ ...state, filtering: true }],
+  },
   { keys: ["a"], help: "show closed threads", run: (state) => [{ ...state, showClosed: !state.showClosed }] },
   { keys: ["R"], help: "show every repo", run: (state) => [{ ...state, allRepos: !state.allRepos }] },
   {

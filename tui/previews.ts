@@ -3,16 +3,17 @@ import type { ThreadSummary } from "../lib/model/summary.ts";
 import { commentLines } from "../lib/view/comments.ts";
 import { type Line, wrap } from "../lib/view/line.ts";
 import type { Link } from "./link.ts";
+import { shownKind } from "./preview.ts";
 import type { Program } from "./program.ts";
 import { cursorThread } from "./rows.ts";
-import type { Paragraphs, PreviewContent, State } from "./state.ts";
+import type { Paragraphs, PreviewContent, PreviewKind, State } from "./state.ts";
 
 // A cursor that only passes over a thread fetches nothing.
 const LINGER_MS = 80;
 
 interface Subject {
   thread: ThreadSummary;
-  kind: "diff" | "comments";
+  kind: Exclude<PreviewKind, "transcript" | "demo">;
   key: string;
   /** Changes when the content may have. */
   version: string;
@@ -20,14 +21,14 @@ interface Subject {
 
 function subjectOf(state: State): Subject | null {
   const thread = cursorThread(state);
-  const kind = state.previewKind;
+  const kind = shownKind(state);
   if (!thread || !state.previewOn || !state.connected || kind === "transcript" || kind === "demo")
     return null;
   return {
     thread,
     kind,
     key: `${kind} ${thread.id}`,
-    version: kind === "diff" ? thread.head : JSON.stringify(thread.pr),
+    version: kind === "comments" ? JSON.stringify(thread.pr) : thread.head,
   };
 }
 
@@ -90,9 +91,9 @@ export class Previews {
     // A snapshot moves the head, so one taken whenever the head moves would chase a working agent for ever.
     const { diff, cut } = await client.call("thread.diff", {
       thread: thread.id,
-      record: key !== this.shown?.key,
+      record: kind === "diff" && key !== this.shown?.key,
     });
-    if (!diff) return remark("no changes yet");
+    if (!diff) return remark(kind === "diff" ? "no changes yet" : "nothing recorded yet; d reads the files");
     return {
       diff: [...diff.trimEnd().split("\n"), ...(cut ? ["… cut at 16 MiB; `jj diff` shows the rest"] : [])],
     };

@@ -21,7 +21,7 @@ export interface Setting {
 }
 
 export type Section = "stack" | "activity";
-export type PreviewKind = "transcript" | "diff" | "comments" | "demo";
+export type PreviewKind = "transcript" | "diff" | "recorded diff" | "comments" | "demo";
 
 export type Paragraphs = (columns: number) => Line[];
 

@@ -19,6 +19,7 @@ export type DaemonCall<Result> = (client: Client, options: CallOptions) => Promi
 /** Runs calls under a card, which turns into the daemon's plan, or its error, when there is one. */
 export class Tasks {
   private lastTask = 0;
+  private declining: Promise<unknown> = Promise.resolve();
   private awaitAnswer: (answer: Answer) => void = () => {};
 
   constructor(
@@ -37,6 +38,8 @@ export class Tasks {
     // The card takes every key meanwhile, so an Enter typed ahead cannot approve a plan that nobody saw.
     this.program.change((state) => ({ ...state, dialog: busy("working") }));
     try {
+      // Asked again too soon, the daemon would give back the very plan that is being declined.
+      await this.declining;
       const result = await call(await this.link.ready(), { onProgress: (step) => replace(busy(step)) });
       replace(null);
       return result;
@@ -77,10 +80,11 @@ export class Tasks {
 
   private async decline({ id }: WaitingPlan): Promise<undefined> {
     // With the daemon away, the plan only goes on waiting.
-    await this.link
+    this.declining = this.link
       .ready()
       .then((client) => client.call("approval.decline", { id }))
       .catch(() => {});
+    await this.declining;
     return undefined;
   }
 }

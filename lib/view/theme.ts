@@ -10,8 +10,8 @@ const ink = (index: number) => `38;5;${index}`;
 export const THEMES: Record<ThemeName, Theme> = {
   "soft-dark": {
     plain: "",
-    dim: ink(246),
-    faint: ink(240),
+    dim: ink(247),
+    faint: ink(242),
     accent: ink(183),
     info: ink(110),
     good: ink(114),
@@ -22,8 +22,8 @@ export const THEMES: Record<ThemeName, Theme> = {
   },
   "soft-light": {
     plain: "",
-    dim: ink(242),
-    faint: ink(248),
+    dim: ink(241),
+    faint: ink(246),
     accent: ink(91),
     info: ink(25),
     good: ink(28),

@@ -19,20 +19,26 @@ export function entryLines(
   const body =
     entry.speaker === "tool"
       ? [clip([span("→ ", "faint"), span(entry.text, "dim")], columns - 2)]
-      : wrap(entry.text, columns - 2);
+      : wrap(entry.speaker === "kiki" ? entry.text.replace(/^\[kiki\] /, "") : entry.text, columns - 2);
   const indented = body.map((line) => [gap(2), ...line]);
   if (previous && SPEAKERS[previous.speaker][0] === title && previous.changeId === entry.changeId) {
     return entry.speaker === "tool" ? indented : [[], ...indented];
   }
   const heading = joined([
     [bold(title, tone)],
-    entry.at ? [span(localTime(entry.at), "faint")] : [],
+    entry.at ? [span(timeOf(entry.at, previous?.at), "faint")] : [],
     [span(entry.changeId ? `@ ${shortId(entry.changeId)}` : "change unknown", "faint")],
   ]);
   return [...(previous ? [[]] : []), heading, ...indented];
 }
 
-function localTime(time: string): string {
+/** The date is given only where it changes. */
+function timeOf(time: string, previous: string | null | undefined): string {
+  const [date, clock] = localTime(time);
+  return previous && localTime(previous)[0] === date ? clock : `${date} ${clock}`;
+}
+
+function localTime(time: string): [date: string, clock: string] {
   const date = new Date(time);
   const [month, day, hours, minutes] = [
     date.getMonth() + 1,
@@ -40,7 +46,7 @@ function localTime(time: string): string {
     date.getHours(),
     date.getMinutes(),
   ].map((part) => String(part).padStart(2, "0"));
-  return `${date.getFullYear()}-${month}-${day} ${hours}:${minutes}`;
+  return [`${date.getFullYear()}-${month}-${day}`, `${hours}:${minutes}`];
 }
 
 export function caseless(text: string, flags = ""): RegExp {

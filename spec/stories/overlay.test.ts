@@ -157,7 +157,7 @@ describe.each(SIZES)("at $cols x $rows", (size) => {
     await repo.kk("wait", "auth");
     const ui = await openOverlay(base, size);
 
-    await ui.key("j", inStack("auth"), "once you approve", /claude-\S+ {2}ctx \S{5} \d+%/);
+    await ui.key("j", inStack("auth"), "preview · recorded diff", "+login", /claude-\S+ {2}ctx \S{5} \d+%/);
     await ui.key("t", "Read the transcript of shop/auth?");
     await ui.keyRemoves("esc", "Read the transcript");
     expect(ui.raw).not.toContain("plan.");
@@ -240,7 +240,7 @@ test("each theme has its own colours, and NO_COLOR has none", async () => {
     const ui = await openOverlay(auth, { env });
     await ui.shows("last op");
     const cell = ui.xterm.buffer.active.getLine(0).getCell(1);
-    return { title: cell.getFgColor(), any: /\x1b\[(\d+;)*[34]\d[;m]/.test(ui.raw) };
+    return { title: cell.getFgColor(), any: /\x1b\[(\d+;)*[34]\d(;\d+)*m/.test(ui.raw) };
   };
   const themes = await Promise.all(
     ["soft-dark", "soft-light", "high-contrast"].map((KIKI_UI_THEME) => colours({ KIKI_UI_THEME })),

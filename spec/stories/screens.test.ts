@@ -2,8 +2,9 @@ import { writeFileSync } from "node:fs";
 import { test } from "vitest";
 import { gate, installAgents, sh } from "../support/agents.ts";
 import { GitHub } from "../support/github/index.ts";
-import { driven, inStack, openOverlay } from "../support/overlay.ts";
+import { driven, inStack, openOverlay, recordOf } from "../support/overlay.ts";
 import { picture } from "../support/picture.ts";
+import { claudeLine } from "../support/records.ts";
 import { sandbox, until } from "../support/sandbox.ts";
 
 const SIZE = { cols: 118, rows: 30 };
@@ -58,6 +59,7 @@ test("the screens of a week's work", async () => {
   );
   const ui = await openOverlay(auth, SIZE);
   await ui.shows(/●─auth +▸ ── +● working +←●/, "android-skel → main", "gradle test", "ctx ");
+  await ui.lacks("Jujutsu");
   keep("3-two-threads", ui);
   await ui.key("N", "New thread");
   keep("3-new-thread", ui);
@@ -98,6 +100,9 @@ test("the screens of a week's work", async () => {
   await repo.kk("send", "auth-biometric", "-m", "Style the prompt with the new theme.");
   const busy = await openOverlay(biometric, { cols: 118, rows: 36 });
   await busy.shows(/●─offline-cache +↻/, "→ Bash gradle test", "#2 ready");
+  // The scripted model reports next to no tokens.
+  (await recordOf(biometric)).append(claudeLine("assistant", ""));
+  await busy.shows("ctx ●●●○○ 41%");
   keep("overlay", busy);
   await busy.key("d", "+    composable");
   keep("diff", busy);
@@ -114,6 +119,7 @@ test("the screens of a week's work", async () => {
   await parent.shows("◐ auth-biometric conflicted", /●─auth-biometric +◐/);
   await until(() => biometric.read(NAV_HOST).includes("<<<<<<<"));
   keep("8-conflict", parent);
-  await parent.key("!", inStack("auth-biometric"));
+  await parent.key("!", inStack("auth-biometric"), "recorded diff", "<<<<<<<");
+  await parent.lacks("press ! to jump");
   keep("8-conflict-detail", parent);
 });

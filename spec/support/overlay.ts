@@ -10,9 +10,10 @@ const holds = (screen: string, wanted: Wanted) =>
 
 /** A terminal that shows the overlay or the sidebar. Each step waits for what it should bring about. */
 export function driven(terminal: Terminal) {
+  // A frame may arrive in pieces, and only a whole one counts.
+  const isWhole = () => !terminal.xterm.modes.synchronizedOutputMode;
   const waitUntil = (wanted: Wanted[], present: boolean) =>
-    until(() => wanted.every((each) => holds(terminal.screen(), each) === present), {
-      timeoutMs: 12_000, // DEV
+    until(() => isWhole() && wanted.every((each) => holds(terminal.screen(), each) === present), {
       what: () =>
         `${wanted.join(" and ")} to ${present ? "show on" : "leave"} this screen:\n${terminal.screen()}`,
     });

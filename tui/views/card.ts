@@ -66,6 +66,9 @@ export function drawCard(canvas: Canvas, state: State, card: Card): void {
   const inside = [above, ...content.lines.slice(top, top + visibleRows), below, hintLine(card.hints)];
   const padded = inside.map((line) => [gap(padding), ...clip(line, columns)]);
   const box = boxed(padded, columns + 2 * padding, card.tone, card.title);
+  // Over the lists, it takes whole rows, so that no scraps of them are left at its sides.
+  if (room.x < layout(state).detail.x)
+    canvas.put(0, room.y, Array(box.length).fill([gap(state.size.columns)]));
   canvas.put(room.x, room.y, box);
   const { caret } = content;
   canvas.caret = caret ? { x: room.x + 1 + padding + caret.x, y: room.y + 2 + caret.y - top } : null;

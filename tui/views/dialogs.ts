@@ -26,7 +26,7 @@ export function cardOf(state: State, dialog: Dialog): Card {
             ...(dialog.plan.requestedBy.startsWith("agent:")
               ? [[span("An agent asked for this.", "warn")], []]
               : []),
-            ...dialog.plan.lines.flatMap((line) => wrap(line, columns)),
+            ...dialog.plan.lines.flatMap((line) => hanging(line, columns)),
           ],
         }),
         hints: dialog.waiting
@@ -93,6 +93,12 @@ export function cardOf(state: State, dialog: Dialog): Card {
       };
     }
   }
+}
+
+/** Later rows are indented, so that each line of a plan stands apart. */
+function hanging(text: string, columns: number): Line[] {
+  if (textWidth(text) <= columns) return wrap(text, columns);
+  return wrap(text, columns - 2).map((row, i) => (i ? [gap(2), ...row] : row));
 }
 
 function textBox(field: Field, placeholder: string, columns: number, rows: number) {

@@ -83,7 +83,7 @@ function stackStates(thread: ThreadSummary, columns: number, markColumns: number
   const wide = columns >= WIDE_COLUMNS;
   return [
     span((isClosed(thread) ? "" : cascade.glyph).padEnd(wide ? 4 : 3), cascade.tone),
-    span(wide ? `${glyph} ${stateWord(thread).padEnd(WORD_COLUMNS)} ` : `${glyph} `, tone),
+    span(wide ? `${glyph} ${stateWord(thread).padEnd(WORD_COLUMNS)}  ` : `${glyph} `, tone),
     ...fit(marks(thread), markColumns),
   ];
 }

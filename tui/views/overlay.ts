@@ -6,7 +6,7 @@ import { drawField, type Field, fieldText } from "../field.ts";
 import type { Hint } from "../full-view.ts";
 import { keymap, readerScroll } from "../keymap.ts";
 import { type Layout, layout } from "../layout.ts";
-import { detailLines, narrated, previewWindow } from "../preview.ts";
+import { detailLines, narrated, previewWindow, shownKind } from "../preview.ts";
 import { matches, queryWords } from "../reader.ts";
 import { cursorRepo, cursorThread, inScope, threadById } from "../rows.ts";
 import { type Area, Canvas } from "../screen/canvas.ts";
@@ -18,6 +18,8 @@ import { RECONNECTING } from "./sidebar.ts";
 import { drawToasts } from "./toasts.ts";
 
 const EMPTY_STATE = "no threads — press `n` to create one";
+const WHAT_A_THREAD_IS =
+  "A thread gives one task its own workspace, tmux session and agent. A child keeps up with its parent.";
 const DOT = span(" · ", "faint");
 
 export function drawOverlay(state: State): Canvas {
@@ -75,7 +77,12 @@ function drawDetail(canvas: Canvas, state: State, { body, divider, detail }: Lay
   canvas.put(divider, body.y, Array(body.rows).fill([span("│", "faint")]));
   const thread = cursorThread(state);
   if (!thread) {
-    const lines = [...wrap(nothingListed(state), detail.columns), []];
+    const [fact, advice = ""] = nothingListed(state);
+    const lines = [
+      ...wrap(fact, detail.columns),
+      [],
+      ...wrap(state.narration ? "" : advice, detail.columns, "dim"),
+    ];
     fill(canvas, detail, [...lines, ...narrated(state, { ...detail, rows: detail.rows - lines.length })]);
     return;
   }
@@ -87,7 +94,7 @@ function drawDetail(canvas: Canvas, state: State, { body, divider, detail }: Lay
   }
   if (state.previewOn) {
     const preview = previewWindow(state);
-    const title = [span("─ ", "faint"), span("preview", "dim"), DOT, span(`${state.previewKind} `, "dim")];
+    const title = [span("─ ", "faint"), span("preview", "dim"), DOT, span(`${shownKind(state)} `, "dim")];
     const end = preview.position ? [span(` ${preview.position} `, "dim"), span("─", "faint")] : [];
     const rule = "─".repeat(Math.max(0, detail.columns - lineWidth(title) - lineWidth(end)));
     lines.push([...title, span(rule, "faint"), ...end], ...preview.lines);
@@ -95,15 +102,20 @@ function drawDetail(canvas: Canvas, state: State, { body, divider, detail }: Lay
   fill(canvas, detail, lines);
 }
 
-function nothingListed(state: State): string {
+function nothingListed(state: State): [fact: string, advice?: string | undefined] {
   const filter = fieldText(state.filter);
-  if (filter) return `no thread matches "${filter}"`;
+  if (filter) return [`no thread matches "${filter}"`];
   const problem = cursorRepo(state)?.problem;
-  if (problem) return `${problem.text}\n${problem.hint ?? ""}`;
+  if (problem) return [problem.text, problem.hint];
   const closed = state.threads.filter(
     (thread) => inScope(state, thread) && thread.lifecycle === "Closed",
   ).length;
-  return closed > 0 ? `${EMPTY_STATE}\n\n\`a\` shows ${counted(closed, "closed thread")}` : EMPTY_STATE;
+  const elsewhere = state.threads.filter((thread) => !inScope(state, thread) && !isClosed(thread)).length;
+  const hidden = [
+    ...(closed > 0 ? [`\`a\` shows ${counted(closed, "closed thread")}`] : []),
+    ...(elsewhere > 0 ? [`\`R\` shows ${counted(elsewhere, "thread")} in other repos`] : []),
+  ];
+  return [EMPTY_STATE, hidden.join("\n") || WHAT_A_THREAD_IS];
 }
 
 function drawReader(canvas: Canvas, state: State, reader: Reader, body: Area): void {
