@@ -4,6 +4,8 @@ import fs from "node:fs";
 import { must } from "./shell.mjs";
 
 if (!fs.existsSync("node_modules/esbuild")) {
+  // The outer install's --allow-scripts is inherited, and npm refuses it for a project.
+  delete process.env.npm_config_allow_scripts;
   const here = ["--global=false", "--location=project", "--prefix", process.cwd()];
   must("npm", ["ci", ...here, "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"]);
 }

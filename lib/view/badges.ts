@@ -55,8 +55,12 @@ export function needsPerson(thread: ThreadSummary): boolean {
     lookOf(thread) === NEEDS_REPAIR ||
     thread.agent === "blocked" ||
     thread.cascade === "conflicted" ||
-    thread.waits.some((wait) => wait.needsPerson)
+    waitsForPerson(thread)
   );
+}
+
+export function waitsForPerson(thread: ThreadSummary): boolean {
+  return thread.remoteUpdatePending || thread.waits.some((wait) => wait.needsPerson);
 }
 
 export function cascadeBadge(thread: ThreadSummary): Badge {
@@ -84,9 +88,12 @@ export function followsMark(thread: ThreadSummary): Line {
 }
 
 /** How far a root of a stack has fallen behind the trunk. */
+export function commitsBehind(thread: ThreadSummary): number {
+  return thread.follows !== null || thread.merged || isClosed(thread) ? 0 : thread.behindTrunk;
+}
+
 export function behindMark(thread: ThreadSummary): Line {
-  const shown = thread.follows === null && thread.behindTrunk > 0 && !isClosed(thread);
-  return shown ? [span(`↓${thread.behindTrunk}`, "warn")] : [];
+  return commitsBehind(thread) > 0 ? [span(`↓${thread.behindTrunk}`, "warn")] : [];
 }
 
 export function checkpointMark(thread: ThreadSummary): Line {

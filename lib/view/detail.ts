@@ -1,6 +1,15 @@
 import type { ThreadSummary, Wait } from "../model/summary.ts";
 import { counted, shortId } from "../model/text.ts";
-import { age, cascadeBadge, isClosed, pullRequest, spelled, stateBadge, tildePath } from "./badges.ts";
+import {
+  age,
+  cascadeBadge,
+  commitsBehind,
+  isClosed,
+  pullRequest,
+  spelled,
+  stateBadge,
+  tildePath,
+} from "./badges.ts";
 import { lineage } from "./forest.ts";
 import { bold, fit, joined, type Line, span } from "./line.ts";
 
@@ -69,7 +78,7 @@ function checkpointNote(thread: ThreadSummary): Line {
 function followsLine(thread: ThreadSummary, { threads = [], trunk }: DetailOptions): Line {
   if (thread.follows === null) {
     const behind = `↓ ${counted(thread.behindTrunk, "commit")} behind ${trunk ?? "the trunk"}`;
-    return thread.behindTrunk > 0 ? [span("—  ", "faint"), span(behind, "warn")] : [];
+    return commitsBehind(thread) > 0 ? [span("—  ", "faint"), span(behind, "warn")] : [];
   }
   const chain = lineage(thread, threads);
   const names = chain.flatMap((each) => (each.follows === null ? [] : [[span(each.follows)]]));

@@ -1,6 +1,25 @@
 import type { ThreadSummary } from "../../lib/model/summary.ts";
-import { age, cascadeBadge, isClosed, marks, nameTone, stateBadge } from "../../lib/view/badges.ts";
-import { bold, clip, fit, gap, type Line, lineWidth, type Span, span, spread } from "../../lib/view/line.ts";
+import {
+  age,
+  cascadeBadge,
+  isClosed,
+  marks,
+  nameTone,
+  stateBadge,
+  waitsForPerson,
+} from "../../lib/view/badges.ts";
+import {
+  bold,
+  clip,
+  fit,
+  gap,
+  joined,
+  type Line,
+  lineWidth,
+  type Span,
+  span,
+  spread,
+} from "../../lib/view/line.ts";
 import type { Layout, List } from "../layout.ts";
 import { type Row, threadsOf } from "../rows.ts";
 import type { Canvas } from "../screen/canvas.ts";
@@ -27,7 +46,7 @@ function drawList(canvas: Canvas, state: State, section: Section, { area, headin
   const heading = bold(section.toUpperCase(), focused ? "accent" : "dim");
   canvas.put(1, headingY, [spread([heading], [span(more, "faint")], columns)]);
 
-  const markColumns = Math.max(2, ...threadsOf(shown).map((thread) => lineWidth(marks(thread))));
+  const markColumns = Math.max(2, ...threadsOf(shown).map((thread) => lineWidth(rowMarks(thread, columns))));
   const lines = shown.map((row): Line => {
     if (row.kind !== "thread") return [gap(), ...clip(scaffold(state, row), columns)];
     const isCursor = focused && row.thread.id === state.cursorId;
@@ -77,6 +96,11 @@ function stateWord(thread: ThreadSummary): string {
         : "closing";
 }
 
+function rowMarks(thread: ThreadSummary, columns: number): Line {
+  const merged = thread.merged && columns >= WIDE_COLUMNS ? [span("merged", "accent")] : [];
+  return joined([marks(thread), merged, waitsForPerson(thread) ? [span("◆", "warn")] : []], gap());
+}
+
 function stackStates(thread: ThreadSummary, columns: number, markColumns: number): Line {
   const cascade = cascadeBadge(thread);
   const { glyph, tone } = stateBadge(thread);
@@ -84,7 +108,7 @@ function stackStates(thread: ThreadSummary, columns: number, markColumns: number
   return [
     span((isClosed(thread) ? "" : cascade.glyph).padEnd(wide ? 4 : 3), cascade.tone),
     span(wide ? `${glyph} ${stateWord(thread).padEnd(WORD_COLUMNS)}  ` : `${glyph} `, tone),
-    ...fit(marks(thread), markColumns),
+    ...fit(rowMarks(thread, columns), markColumns),
   ];
 }
 

@@ -4,7 +4,8 @@ import type { State } from "../state.ts";
 import { boxed } from "./card.ts";
 
 export function placeToasts(state: State) {
-  let y = 0;
+  // Below the header, which counts the plans that wait.
+  let y = 1;
   return state.toasts.map((toast) => {
     const widest = Math.max(...toast.lines.map(lineWidth));
     const columns = Math.min(state.size.columns, clamp(widest + 4, 34, 60));

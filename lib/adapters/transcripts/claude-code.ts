@@ -5,7 +5,7 @@ import { contextUse, count, list, NOTHING, type Reading, type TranscriptFormat, 
 
 /** Records in which nobody says anything. */
 const BOOKKEEPING =
-  /^(system|summary|progress|tag|mode|queue-operation|last-prompt|tools-used|pr-link|(api|file-history|agent|atis|cost|worktree)-.*|.*-(title|mode))$/;
+  /^(system|summary|progress|tag|mode|queue-operation|last-prompt|tools-used|pr-link|(api|call|file-history|agent|atis|cost|worktree)-.*|.*-(title|mode))$/;
 const DENIED = /^PreToolUse:\S+ hook error: /;
 const COMMAND_OUTPUT = /^(<local-command-|<bash-std|<system-reminder>|\[Request interrupted by user)/;
 
