@@ -1,4 +1,12 @@
-import { mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { join, resolve } from "node:path";
 import { repoPaths } from "../../model/home.ts";
 import type { Repo } from "../../model/repo.ts";
@@ -36,14 +44,22 @@ export function isAtOperation(workspace: string, operation: string | undefined):
 const stateFile = (workspace: string, name: string) => join(workspace, ".jj", "working_copy", name);
 const modifiedMs = (file: string) => statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 
+/** The checkout file is a protobuf message that opens with an operation's id: a tag, a length, 64 bytes. */
+const CHECKOUT_ID = [2, 66] as const;
+
 /** The operation at which jj last matched the workspace's files to its head. Null if there is no workspace. */
 export function checkoutOperation(workspace: string): string | null {
   try {
-    // A protobuf message that opens with the id: a tag, a length, 64 bytes.
-    return readFileSync(stateFile(workspace, "checkout")).toString("hex", 2, 66);
+    return readFileSync(stateFile(workspace, "checkout")).toString("hex", ...CHECKOUT_ID);
   } catch {
     return null;
   }
+}
+
+export function setCheckoutOperation(workspace: string, operation: string): void {
+  const file = stateFile(workspace, "checkout");
+  writeFileSync(`${file}.kiki`, readFileSync(file).fill(operation, ...CHECKOUT_ID, "hex"), { flush: true });
+  renameSync(`${file}.kiki`, file);
 }
 
 /** When jj last noted the state of the workspace's files. */

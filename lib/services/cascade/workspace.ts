@@ -3,6 +3,7 @@ import { dropBase, dropBaseAndMoveFiles, foldEdits, graft, park } from "../../ad
 import { isAtOperation } from "../../adapters/jj/repo-files.ts";
 import { byChange, readFile, snapshot } from "../../adapters/jj/rewrites.ts";
 import { type Jj, JjError, jjIn, rootFile } from "../../adapters/jj/runner.ts";
+import { pastSiblings } from "../../adapters/jj/sibling.ts";
 import { diffTree, treePaths } from "../../adapters/jj/trees.ts";
 import { readCommits, readEvolution } from "../../adapters/jj/view.ts";
 import {
@@ -64,7 +65,7 @@ export class Workspace {
     readonly thread: Thread,
     private readonly memory: Memory,
   ) {
-    this.jj = jjIn(context.world.run, thread.workspace, "cascade");
+    this.jj = pastSiblings(jjIn(context.world.run, thread.workspace, "cascade"), thread.workspaceName);
   }
 
   isAt(operation: string): boolean {

@@ -54,7 +54,7 @@ export class Episode {
       await this.#windDown();
     } catch (error) {
       const graph = await this.#main.run("jj", "--ignore-working-copy", "log");
-      error.message += `\nseed ${this.seed}, after:\n${this.story.slice(-25).join("\n")}\n${graph.stdout}${this.#daemon.errors.join("\n")}`;
+      error.message += `\nseed ${this.seed}, after:\n${this.story.slice(-60).join("\n")}\n${graph.stdout}${this.#daemon.errors.join("\n")}`;
       throw error;
     } finally {
       this.#daemon.kill();

@@ -1,0 +1,31 @@
+import { checkoutOperation, opHeads, setCheckoutOperation } from "./repo-files.ts";
+import { type Jj, JjError } from "./runner.ts";
+import { diffTree } from "./trees.ts";
+import { readHead } from "./view.ts";
+
+// Once concurrent operations have been merged, jj's search of its log can miss that a workspace's last
+// operation lies behind the present one. It then refuses to run there, even if the head has the same files, and
+// its only cure is update-stale, which takes edits off the disk.
+
+/** Names the present operation as the workspace's last, if its head has the same files at both. */
+async function catchUp(jj: Jj, workspaceName: string): Promise<boolean> {
+  const last = checkoutOperation(jj.directory);
+  const [present, another] = opHeads(jj.directory);
+  if (!last || !present || another) return false;
+  const [then, now] = await Promise.all([last, present].map((id) => readHead(jj, id, workspaceName)));
+  if (!then || !now || (await diffTree(jj, present, then.commit, now.commit)).length > 0) return false;
+  if (checkoutOperation(jj.directory) === last) setCheckoutOperation(jj.directory, present);
+  return true;
+}
+
+/** A workspace's jj that gets past that refusal. */
+export function pastSiblings(jj: Jj, workspaceName: string): Jj {
+  return {
+    ...jj,
+    withFiles: (...call) =>
+      jj.withFiles(...call).catch(async (error) => {
+        if (!(error instanceof JjError && error.isSibling && (await catchUp(jj, workspaceName)))) throw error;
+        return jj.withFiles(...call);
+      }),
+  };
+}
