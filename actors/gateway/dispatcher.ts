@@ -46,12 +46,18 @@ interface Passage {
   repoId: string | null;
 }
 
+/** No program, path or variable can be given one. */
+const holdsNul = (value: unknown): boolean =>
+  typeof value === "string" ? value.includes("\0") : Object.values(value ?? {}).some(holdsNul);
+
 function checked<Schema extends v.GenericSchema>(
   schema: Schema,
   input: unknown,
   what: string,
 ): v.InferOutput<Schema> {
   const parsed = v.safeParse(schema, input);
+  if (parsed.success && holdsNul(parsed.output))
+    throw new KikiError("usage", `bad ${what}: a text holds a NUL byte`, "save it as UTF-8 text");
   if (parsed.success) return parsed.output;
   const [issue] = parsed.issues;
   throw new KikiError(

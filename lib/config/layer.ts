@@ -51,7 +51,8 @@ export function parseLayer(file: string, toml: string, { committed = false } = {
   const layer: ParsedLayer = { values: {}, warnings: [], errors: [] };
   let table: Record<string, unknown>;
   try {
-    table = parse(toml);
+    // The parser keeps a CR inside a string of several lines, where it would break a shell script.
+    table = parse(toml.replaceAll("\r\n", "\n"));
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
     const source = toml.split("\n")[error.line - 1]?.trim().slice(0, 60);

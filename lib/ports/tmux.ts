@@ -5,11 +5,10 @@ export type PaneRole = "agent" | "shell" | "sidebar";
 export interface Pane {
   /** tmux's own id, such as `%7`. */
   id: string;
-  /** The pane's own process. tmux continues it whenever it is stopped. */
-  pid: number;
+  /** The pane's own process. tmux continues it whenever it is stopped. Null once it has ended. */
+  pid: number | null;
   /** Null for a pane that the user added. */
   role: PaneRole | null;
-  dead: boolean;
 }
 
 export interface Session {

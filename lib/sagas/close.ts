@@ -27,8 +27,7 @@ export const closeSaga: Saga<Scope, TeardownState> = {
   steps: [
     freezeStep(),
     { name: "checkpoint", commits: true, run: checkpoint },
-    ...removalSteps<TeardownState>("closed"),
-    { name: "forget-workspace", run: forgetThreadWorkspace },
+    ...removalSteps<TeardownState>("closed", forgetThreadWorkspace),
     {
       name: "archive",
       async run({ context, remarks }, { teardown }) {

@@ -2,14 +2,16 @@ import { mkdirSync } from "node:fs";
 import {
   byChange,
   byCommit,
-  checkOutOnTop,
+  firstCheckOut,
   forgetBookmark,
+  headRevset,
   registerWorkspace,
   setBookmark,
 } from "../adapters/jj/workspaces.ts";
 import type { CopyList } from "../adapters/workspace/copy.ts";
 import { headOf, type Revision, revisionOf } from "../model/repo-view.ts";
 import type { Thread } from "../model/thread.ts";
+import { together } from "../model/together.ts";
 import type { PaneRole } from "../ports/tmux.ts";
 import { dismantle, forgetThreadWorkspace } from "../services/threads/directory.ts";
 import type { Scope } from "../services/threads/scope.ts";
@@ -24,20 +26,16 @@ export interface CreateState extends StartUp {
   copies: CopyList;
 }
 
-/** As `Promise.all`, but nothing is still running when it rejects, so an undo can follow. */
-export async function together<const Works extends readonly Promise<unknown>[]>(works: Works) {
-  await Promise.allSettled(works);
-  return Promise.all(works);
-}
-
-function checkOut(scope: Scope, { thread, base, adoptsBookmark }: CreateState): Promise<void> {
+async function checkOut(scope: Scope, { thread, base, adoptsBookmark }: CreateState): Promise<void> {
   // A parent's snapshot may have replaced the pinned commit by now, and checking that out would revive it.
   const start = thread.follows ? byChange(base.change) : byCommit(base.commit);
-  return scope.locked(async () => {
-    const workspace = await registerWorkspace(scope.jj, thread.workspaceName, thread.workspace);
-    await checkOutOnTop(workspace, start);
-    if (!adoptsBookmark) await setBookmark(workspace, thread.bookmark, "@");
-  }, "checkout");
+  const { jj } = scope;
+  const workspace = await scope.locked(() =>
+    registerWorkspace(jj, thread.workspaceName, thread.workspace, start),
+  );
+  const mark = async () =>
+    adoptsBookmark || setBookmark(jj, thread.bookmark, headRevset(thread.workspaceName));
+  await scope.locked(() => together([firstCheckOut(workspace), mark()]), "checkout");
 }
 
 export const createSaga: Saga<Scope, CreateState> = {

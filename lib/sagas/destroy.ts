@@ -20,6 +20,14 @@ function recoveryFolders({ context: { world, repo, threadId } }: Scope): string[
   return names.filter((name) => name.includes(threadId.slice(-8))).map((name) => join(recovery, name));
 }
 
+async function forget(scope: Scope, { isBare, before, abandoned }: DestroyState): Promise<void> {
+  if (isBare || !hasRepo(scope)) return;
+  const { bookmark } = await scope.context.thread();
+  await scope.locked(() => forgetBookmark(scope.jj, bookmark));
+  if (isOpen({ lifecycle: before })) await forgetThreadWorkspace(scope);
+  if (abandoned.length > 0) await scope.locked(() => abandonCommits(scope.jj, abandoned));
+}
+
 export const destroySaga: Saga<Scope, DestroyState> = {
   name: "destroy",
   steps: [
@@ -32,17 +40,7 @@ export const destroySaga: Saga<Scope, DestroyState> = {
         await db.patchThread(threadId, { lifecycle: "DestroyCommit" });
       },
     },
-    ...removalSteps<DestroyState>("destroyed"),
-    {
-      name: "forget",
-      async run(scope, { isBare, before, abandoned }) {
-        if (isBare || !hasRepo(scope)) return;
-        const { bookmark } = await scope.context.thread();
-        await scope.locked(() => forgetBookmark(scope.jj, bookmark));
-        if (isOpen({ lifecycle: before })) await forgetThreadWorkspace(scope);
-        if (abandoned.length > 0) await scope.locked(() => abandonCommits(scope.jj, abandoned));
-      },
-    },
+    ...removalSteps<DestroyState>("destroyed", forget),
     {
       name: "delete-record",
       async run(scope, { keepLog }) {

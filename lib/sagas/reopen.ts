@@ -2,12 +2,12 @@ import { mkdirSync } from "node:fs";
 import { headRevset, setBookmark } from "../adapters/jj/workspaces.ts";
 import { mergeInto } from "../adapters/workspace/move.ts";
 import { headOf, revisionOf } from "../model/repo-view.ts";
+import { together } from "../model/together.ts";
 import type { PaneRole } from "../ports/tmux.ts";
 import { dismantle, forgetThreadWorkspace } from "../services/threads/directory.ts";
 import { ignoresOf, portBlockFor } from "../services/threads/furnish.ts";
 import type { Scope } from "../services/threads/scope.ts";
 import { checkOutAt, type Start } from "../services/threads/starting-points.ts";
-import { together } from "./create.ts";
 import type { Saga } from "./runner.ts";
 import { furnish, listPrivateFiles, type StartUp, someOf, startUpSteps } from "./start-up.ts";
 

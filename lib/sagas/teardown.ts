@@ -6,8 +6,9 @@ import { headOf } from "../model/repo-view.ts";
 import type { Lifecycle } from "../model/summary.ts";
 import { shellQuote } from "../model/text.ts";
 import { isWithin } from "../model/threads/survey.ts";
+import { together } from "../model/together.ts";
 import type { Teardown } from "../services/threads/contract.ts";
-import { keepFiles, removeDirectory, scan } from "../services/threads/directory.ts";
+import { emptyTrash, keepFiles, removeDirectory, scan } from "../services/threads/directory.ts";
 import { ignoresOf } from "../services/threads/furnish.ts";
 import type { Scope } from "../services/threads/scope.ts";
 import type { SagaStep } from "./runner.ts";
@@ -103,7 +104,11 @@ async function ignoredAmong({ context, by }: Scope, kept: string[]): Promise<str
     .filter((path) => isWithin(path.replace(/\/$/, ""), entries));
 }
 
-export const removalSteps = <State extends TeardownState>(verb: string): SagaStep<Scope, State>[] => [
+/** `forget` takes the thread out of jj. */
+export const removalSteps = <State extends TeardownState>(
+  verb: string,
+  forget: (scope: Scope, state: State) => Promise<void>,
+): SagaStep<Scope, State>[] => [
   {
     name: "end-session",
     progress: "ending the session",
@@ -113,6 +118,7 @@ export const removalSteps = <State extends TeardownState>(verb: string): SagaSte
       await session.end(`kiki: ${verb} ${thread.name}`, by.pid);
       await context.parts.agent.gone();
       revokeCredential(context.world.home, thread);
+      await context.db.voidApprovalsOf(thread.id);
       await context.world.coordinator.rememberEnvironment(thread.id, null);
       if (teardown.kept.length === 0) return;
       const ignored = await ignoredAmong(scope, teardown.kept);
@@ -131,6 +137,10 @@ export const removalSteps = <State extends TeardownState>(verb: string): SagaSte
       if (teardown.directory === "leave") return;
       await removeDirectory(scope, teardown.directory === "sort" ? teardown : null, teardown.recovery);
     },
+  },
+  {
+    name: "forget",
+    run: async (scope, state) => void (await together([emptyTrash(scope), forget(scope, state)])),
   },
 ];
 

@@ -41,7 +41,24 @@ function endApproval(tx: Tx, id: string): void {
   save(tx, { ...found, state: found.state === "claimed" ? "used" : "void", args: null, data: null });
 }
 
+/** A user who asks again for a thread to be closed, say, with other flags, has changed their mind. */
+function requestOf({ method, threadId, requestedBy, args }: Approval): string {
+  const actsOnThread = threadId !== null && method !== "thread.create";
+  return JSON.stringify([
+    method,
+    threadId,
+    requestedBy,
+    requestedBy === "user" && actsOnThread ? null : args,
+  ]);
+}
+
 export const approvalTransactions = {
+  /** Voids what was asked of a thread that is going. kiki withdraws its own plans itself. */
+  voidApprovalsOf(tx: Tx, id: string): void {
+    for (const each of waitingApprovals(tx))
+      if (each.threadId === id && each.requestedBy !== "kiki") endApproval(tx, each.id);
+  },
+
   approval,
   usableApproval,
   waitingApprovals,
@@ -49,9 +66,7 @@ export const approvalTransactions = {
 
   /** The same plan, if it already waits, is given back. An older plan for the same request is void. */
   openApproval(tx: Tx, opened: Approval): Approval {
-    const request = ({ method, threadId, requestedBy, args }: Approval) =>
-      JSON.stringify([method, threadId, requestedBy, args]);
-    for (const earlier of waitingApprovals(tx).filter((each) => request(each) === request(opened))) {
+    for (const earlier of waitingApprovals(tx).filter((each) => requestOf(each) === requestOf(opened))) {
       if (earlier.digest === opened.digest) return earlier;
       endApproval(tx, earlier.id);
     }

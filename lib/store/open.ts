@@ -11,7 +11,10 @@ export function aboutDatabase(file: string, error: unknown): unknown {
     return new KikiError("failed", `the database ${file} is damaged`, hint);
   }
   if (/^(SQLITE_(FULL|IOERR|READONLY|CANTOPEN)|E[A-Z]+$)/.test(code)) {
-    const hint = "check that its folder exists and is writable, and that the disk has room";
+    const hint =
+      code === "SQLITE_FULL"
+        ? errorData(error).hint
+        : "check that its folder exists and is writable, and that the disk has room";
     return new KikiError("failed", `cannot use ${file}: ${errorData(error).message}`, hint);
   }
   return error;

@@ -113,6 +113,16 @@ test("closed panes come back, and every death is noticed", async () => {
   expect(await server.sessions()).toEqual([]);
 });
 
+test("a dead pane has no process, and is brought back in its place", async () => {
+  const { box, server, home, pane, start } = await session({ conf: "set -g remain-on-exit on\n" });
+  const { id } = await pane("agent");
+  await start("true", { next: "close" });
+  await until(async () => (await box.tmux("display-message", "-p", "-t", id, "#{pane_dead}")) === "1");
+  expect(await pane("agent")).toEqual({ id, role: "agent", pid: null });
+  expect(await server.restorePanes(await server.session("t1"), home, layout)).toEqual(["agent"]);
+  expect(await pane("agent")).toEqual({ id, role: "agent", pid: expect.any(Number) });
+});
+
 test("a session can outlast the process that ends it", async () => {
   const { box, server } = await session();
   const caller = box.run("sleep", "600");

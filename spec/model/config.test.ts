@@ -46,6 +46,12 @@ describe("loading", () => {
     expect(load()).toMatchObject({ config: { cascade: { on_conflict: "pause" } }, errors: [], warnings: [] });
   });
 
+  test("a script of several lines is the same with CRLF", () => {
+    const { committed, load } = place();
+    committed('[workspace]\r\nsetup = """\r\nnpm ci\r\nmake\r\n"""\r\n');
+    expect(load().config.workspace.setup).toBe("npm ci\nmake\n");
+  });
+
   test.each([
     [
       '[ui]\n\nsidebar_width = "wide"',

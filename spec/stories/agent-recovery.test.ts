@@ -67,8 +67,9 @@ test.each(["last-look", "moved", "answer"])(
     await repo.kk("daemon", "start");
     waiting.release();
     await reaches({ cascade: "in sync", agent: "finished" });
-    expect(model.requests.at(-1).text).toMatch(/kiki[^\n]*parent[\s\S]*last new/);
-    expect(model.requests.at(-1).text.split(/kiki:[^\n]*parent/)[0]).not.toMatch(/(meanwhile|later) new/);
+    const [untold, ...told] = model.requests.at(-1).text.split("\n- shared.txt");
+    expect(untold).not.toMatch(/(meanwhile|later|last) new/);
+    expect(told.join()).toContain("last new");
     expect(child.read("own.txt")).toBe("mine\n");
   },
 );
@@ -99,7 +100,7 @@ test("a note that the hook keeps failing to carry arrives by a restart", async (
   model.always(({ text }) => !text.includes("shared.txt"), sh("touch too-early"));
   thinking.release();
   await reaches({ cascade: "in sync", agent: "finished" });
-  expect(model.requests.at(-1).text).toMatch(/THE-TASK[\s\S]*kiki[^\n]*parent[\s\S]*shared\.txt/);
+  expect(model.requests.at(-1).text).toMatch(/THE-TASK[\s\S]*\n- shared\.txt/);
   expect(child.exists("too-early")).toBe(false);
 });
 

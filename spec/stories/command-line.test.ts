@@ -17,16 +17,25 @@ test("every command has help with an example, and asking for it starts nothing",
 
 test("every example in the help is a command line that kk takes", async () => {
   const box = sandbox();
-  box.program("kk", `printf '%s\\0' "$@" > ${box.file("argv")}`);
+  box.program("kk", `{ printf '%s\\0' "$@"; echo; } >> ${box.file("calls")}`);
   for (const { words, help } of DOCUMENTED.filter(({ words }) => words.length > 0)) {
     for (const [, line] of help.examples) {
-      box.write("argv", "");
+      box.write("calls", "");
       await box.run("bash", "-c", line.replace(/ < \S+/, ""));
-      const argv = box.read("argv").split("\0").slice(0, -1);
-      const named = knownWords(COMMANDS, argv);
-      expect(named[0], line).toBe(words[0]);
-      const entry = COMMANDS.find((it) => it.words.join() === named.join());
-      expect(boundArguments(entry, argv.slice(named.length)), line).toBeDefined();
+      const calls = box
+        .read("calls")
+        .split("\n")
+        .slice(0, -1)
+        .map((call) => call.split("\0").slice(0, -1));
+      expect(
+        calls.map(([first]) => first),
+        line,
+      ).toContain(words[0]);
+      for (const argv of calls) {
+        const named = knownWords(COMMANDS, argv);
+        const entry = COMMANDS.find((it) => it.words.join() === named.join());
+        expect(boundArguments(entry, argv.slice(named.length)), line).toBeDefined();
+      }
     }
   }
 });

@@ -70,9 +70,9 @@ test("a request that arrives a byte at a time is answered, and one that never en
 
 test("damaged frames never crash or hang the daemon", async () => {
   const { repo, isUnharmed } = await daemon();
-  const sound = Buffer.from(
-    encode((await RawClient.open(repo)).request("threads.list", { all: true }, { env: {} })),
-  );
+  const request = (await RawClient.open(repo)).request("threads.list", { all: true }, { env: {} });
+  // Far from the id of the call that follows it.
+  const sound = Buffer.from(encode({ ...request, id: 0x7f7f7f7f }));
   const flips = fc.array(fc.tuple(fc.nat(sound.length - 1), fc.nat(255)), { minLength: 1, maxLength: 4 });
   const damaged = flips.map((changes) =>
     changes.reduce((bytes, [at, byte]) => bytes.fill(byte, at, at + 1), Buffer.from(sound)),

@@ -9,10 +9,9 @@ function install(box: Sandbox, version: string): string {
   const folder = box.at(`kiki-${version}`);
   const build = fs.readFileSync(`${DIST}/build-id`, "utf8");
   for (const name of fs.readdirSync(DIST).filter((name) => /\.cjs$|^kk-/.test(name))) {
-    fs.chmodSync(
-      folder.write(`dist/${name}`, fs.readFileSync(`${DIST}/${name}`, "utf8").replaceAll(build, version)),
-      0o755,
-    );
+    // The bundler breaks long lines, inside strings too.
+    const code = fs.readFileSync(`${DIST}/${name}`, "utf8").replaceAll("\\\n", "");
+    fs.chmodSync(folder.write(`dist/${name}`, code.replaceAll(build, version)), 0o755);
   }
   fs.symlinkSync(`${PROJECT}/node_modules`, folder.file("node_modules"));
   return folder.file("dist/kk.cjs");

@@ -45,13 +45,13 @@ export const importGitRefs = (main: Jj) => main.withFiles(["git", "import"]);
  * Registers a workspace, with no files yet, in a directory that is empty or absent. Done in one go, jj would
  * also snapshot the checkout that it runs in, or refuse because that is stale.
  */
-export async function registerWorkspace(jj: Jj, name: string, directory: string): Promise<Jj> {
+export async function registerWorkspace(jj: Jj, name: string, directory: string, on = "root()"): Promise<Jj> {
   if (workspaceNameAt(directory) !== name) {
     await jj.write([
       "workspace",
       "add",
       `--name=${name}`,
-      "--revision=root()",
+      `--revision=${on}`,
       "--sparse-patterns=full",
       "--",
       directory,
@@ -59,6 +59,9 @@ export async function registerWorkspace(jj: Jj, name: string, directory: string)
   }
   return jjIn(jj.run, directory, "workspace");
 }
+
+/** Writes the files of a workspace that has just been registered. It adds no operation. */
+export const firstCheckOut = (workspace: Jj) => workspace.withFiles(["workspace", "update-stale"]);
 
 /** Writes the files of a new, empty commit on `revset`. */
 export const checkOutOnTop = (workspace: Jj, revset: string) => workspace.withFiles(["new", revset]);

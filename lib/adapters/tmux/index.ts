@@ -36,7 +36,8 @@ function parseSessions(lines: string[]): Session[] {
       attached: clients !== "0",
       panes: [],
     };
-    session.panes.push({ id: paneId, pid: Number(pid), role: roleOf(command), dead: dead === "1" });
+    // tmux goes on giving a dead pane's pid, which by now may be anyone's.
+    session.panes.push({ id: paneId, pid: dead === "1" ? null : Number(pid), role: roleOf(command) });
     sessions.set(id, session);
   }
   return [...sessions.values()];
@@ -127,7 +128,7 @@ export function tmux(run: Run, socket: string, env: Record<string, string | unde
       const wanted = (["agent", "sidebar", "shell"] as const).filter(
         (role) => role === "agent" || layout[role],
       );
-      const restored = wanted.filter((role) => paneOf(role)?.dead ?? true);
+      const restored = wanted.filter((role) => !paneOf(role)?.pid);
       if (restored.length === 0) return [];
       await makePipes(run, home.pipes);
       const above = [
@@ -142,8 +143,8 @@ export function tmux(run: Run, socket: string, env: Record<string, string | unde
       ];
       const agent = paneOf("agent")?.id ?? (await must([...above, ...paneIn(home, "agent")])).trim();
       const commands = [
-        ...panes.flatMap(({ id, role, dead }) =>
-          dead && role && restored.includes(role) ? [["respawn-pane", "-t", id, ...paneIn(home, role)]] : [],
+        ...panes.flatMap(({ id, role }) =>
+          role && restored.includes(role) ? [["respawn-pane", "-t", id, ...paneIn(home, role)]] : [],
         ),
         ...splits(agent, home, {
           shell: paneOf("shell") ? null : layout.shell,

@@ -1,7 +1,8 @@
-import { constants, existsSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { constants, existsSync, readdirSync, readlinkSync } from "node:fs";
 import { copyFile, mkdir, symlink } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { patternsOf, reachesOutside } from "../../model/threads/patterns.ts";
+import { readTextFile } from "../text-file.ts";
 import type { Ignores } from "./ignores.ts";
 import { entryAt } from "./move.ts";
 
@@ -25,7 +26,7 @@ export function copyPatterns(
 ): string[] {
   if (configured) return configured;
   const file = join(root, ".worktreeinclude");
-  return existsSync(file) ? readFileSync(file, "utf8").split("\n") : [...ENV_FILES, ...harnessFiles];
+  return existsSync(file) ? readTextFile(file, "list").split(/[\r\n]+/) : [...ENV_FILES, ...harnessFiles];
 }
 
 /** The ignored files of the main checkout that the patterns name. No link is followed. */

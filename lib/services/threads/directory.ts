@@ -7,6 +7,7 @@ import { forgetWorkspace, snapshot } from "../../adapters/jj/workspaces.ts";
 import { holdsWorkspace } from "../../adapters/workspace/inspect.ts";
 import { entryAt, freePath, moveTree, removeTree } from "../../adapters/workspace/move.ts";
 import { fingerprint } from "../../adapters/workspace/scan.ts";
+import type { Thread } from "../../model/thread.ts";
 import {
   isWithin,
   type KeptEntry,
@@ -71,7 +72,7 @@ export async function keepFiles({ context }: Scope, kept: string[], recovery: st
   for (const path of kept) await moveTree(context.world.run, join(workspace, path), join(recovery, path));
 }
 
-/** Deletes the directory if it holds exactly what was surveyed as safe to delete. Otherwise moves it to recovery. */
+/** Moves the directory to the trash if it holds exactly what was surveyed as safe to delete, else to recovery. */
 export async function removeDirectory(
   scope: Scope,
   sorting: Sorting | null,
@@ -79,22 +80,23 @@ export async function removeDirectory(
 ): Promise<void> {
   const { run } = scope.context.world;
   const thread = await scope.context.thread();
-  const trash = besideWorkspace(thread, "deleted");
-  if (entryAt(thread.workspace)) {
-    const left = sorting && (await scan(scope, sorting));
-    if (left?.unreadable.length === 0 && fingerprint(left.files) === sorting?.fingerprints.doomed) {
-      await removeTree(run, trash);
-      renameSync(thread.workspace, trash);
-    } else {
-      const aside = freePath(`${recovery}-workspace`);
-      await moveTree(run, thread.workspace, aside);
-      scope.remarks.warnings.push(
-        `the directory may hold the only copy of something, so it was moved to ${aside}`,
-      );
-    }
+  if (!entryAt(thread.workspace)) return;
+  const left = sorting && (await scan(scope, sorting));
+  if (left?.unreadable.length === 0 && fingerprint(left.files) === sorting?.fingerprints.doomed) {
+    await emptyTrash(scope);
+    return renameSync(thread.workspace, trashOf(thread));
   }
-  await removeTree(run, trash);
+  const aside = freePath(`${recovery}-workspace`);
+  await moveTree(run, thread.workspace, aside);
+  scope.remarks.warnings.push(
+    `the directory may hold the only copy of something, so it was moved to ${aside}`,
+  );
 }
+
+const trashOf = (thread: Thread) => besideWorkspace(thread, "deleted");
+
+export const emptyTrash = async ({ context }: Scope) =>
+  removeTree(context.world.run, trashOf(await context.thread()));
 
 /** False once the main checkout has been deleted or moved. */
 export const hasRepo = ({ context }: Scope) => storeOf(context.repo.root) !== null;
@@ -118,4 +120,5 @@ export async function dismantle(scope: Scope, recovery?: string): Promise<void> 
   const surveyed = existsSync(thread.workspace) ? await survey(scope, record).catch(() => null) : null;
   await keepFiles(scope, surveyed?.sorting.kept ?? [], folder);
   await removeDirectory(scope, surveyed?.sorting ?? null, folder);
+  await emptyTrash(scope);
 }

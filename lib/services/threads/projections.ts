@@ -19,7 +19,7 @@ export function checkProjections(scope: Scope): Promise<void> {
     const known = await db.findThread(threadId);
     if (!known || !isLive(known) || !hasRepo(scope)) return;
     const session = await scope.session.find();
-    if (!session?.panes.some(({ role, dead }) => role === "agent" && !dead)) await parts.agent.gone();
+    if (!session?.panes.some(({ role, pid }) => role === "agent" && pid)) await parts.agent.gone();
     const isUnsettled = (await db.journals()).some(({ saga }) => MOVES_BOOKMARKS.includes(saga));
     const [view, thread, { inode }] = await Promise.all([
       scope.view(),

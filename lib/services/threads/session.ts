@@ -12,7 +12,7 @@ import type { Thread } from "../../model/thread.ts";
 import { sessionNames } from "../../model/threads/names.ts";
 import type { Family } from "../../ports/processes.ts";
 import type { Environment } from "../../ports/run.ts";
-import type { Layout, PaneProgram, PaneRole, Session, TerminalSize } from "../../ports/tmux.ts";
+import type { Layout, Pane, PaneProgram, PaneRole, Session, TerminalSize } from "../../ports/tmux.ts";
 import type { ThreadContext } from "../controller-contract.ts";
 import type { AgentProgram } from "./contract.ts";
 import { inheritable, workspaceEnvironment } from "./furnish.ts";
@@ -25,7 +25,7 @@ const LOOKS_PER_REPORT = 50;
 
 const kk = () => [process.execPath, join(__dirname, "kk.cjs")];
 const agentPane = (session: Session | null) =>
-  session?.panes.find(({ role, dead }) => role === "agent" && !dead);
+  session?.panes.find((pane): pane is Pane & { pid: number } => pane.role === "agent" && !!pane.pid);
 
 function layoutFor({ sidebar }: Thread, { ui }: Config, { columns, rows }: TerminalSize): Layout {
   const shell = { position: ui.shell_pane_position, percent: ui.shell_pane_size_pct };
@@ -248,7 +248,7 @@ export class ThreadSession {
 
   async family(session: Session | null, caller?: number): Promise<Family> {
     const { id, workspace } = await this.context.thread();
-    const roots = session?.panes.flatMap(({ pid, dead }) => (dead ? [] : pid)) ?? [];
+    const roots = session?.panes.flatMap(({ pid }) => pid ?? []) ?? [];
     return { roots, caller, orphans: { variable: `KIKI_THREAD=${id}`, directory: workspace } };
   }
 
