@@ -188,7 +188,9 @@ test("a stale thread with edits closes whole, and an ignored file at a path that
   const auth = await repo.newThread("auth", "--follows", "base");
   auth.write("auth.txt", "mine\n");
   auth.write("notes.log", "private\n");
-  await base.sh("echo 2 > base.txt; echo shared > notes.log; jj file track --include-ignored notes.log");
+  await base.sh(
+    "echo 2 > base.txt; echo shared > notes.log; jj file track --include-ignored notes.log; jj status",
+  );
   expect((await repo.kkApprove("close", "auth")).code).toBe(0);
   expect(recovered(box, "notes.log")).toEqual(["private\n"]);
   await repo.kk("reopen", "auth");
