@@ -54,11 +54,12 @@ const check: Step = async (context, state) => {
 const reopen: Step = async (context, state) => {
   const { forge } = context;
   const { target } = state.route;
-  for (const { pull: planned, restoreBase } of state.outgoing.filter((entry) => entry.reopen)) {
+  for (const { threadId, pull: planned, restoreBase } of state.outgoing.filter((entry) => entry.reopen)) {
     const { pulls, branches } = await look(context, state);
     const pull = pulls.get(planned?.id ?? "");
     if (pull?.state !== "closed") continue;
     if (restoreBase && !branches.has(restoreBase.branch)) {
+      await context.db.patchPublication(threadId, { restoredBase: restoreBase });
       await forge.createBranch(target, restoreBase.branch, restoreBase.commit);
       branches.set(restoreBase.branch, { head: restoreBase.commit, pulls: [] });
       crashPoint("publish:base-restored");
@@ -182,7 +183,7 @@ const pullRequests: Step = async (context, state) => {
     await db.patchPublication(entry.threadId, {
       pull,
       pushed: { branch: entry.branch, commit: headOf(state, entry), changeId: change },
-      offline: false,
+      pollFailure: null,
       destination: { host: target.host, remote: baseRemote, trunk },
       stackedOn: entry.stackedOn ?? (formerBase?.merged ? formerBase.id : null),
       ...(entry.text && { unsentText: null }),
@@ -190,14 +191,14 @@ const pullRequests: Step = async (context, state) => {
   }
 };
 
-const removeRestoredBases: Step = async ({ forge, db }, { route, outgoing }) => {
-  const stillUsed = (await db.publications()).flatMap(({ pull }) =>
-    pull && isOpen(pull) ? [pull.base] : [],
-  );
-  for (const { restoreBase } of outgoing) {
-    if (restoreBase && !stillUsed.includes(restoreBase.branch)) {
-      await forge.deleteBranch(route.target, restoreBase.branch, restoreBase.commit);
-    }
+/** Also those that an earlier publish put back, and then failed. */
+const removeRestoredBases: Step = async ({ forge, db }, { route }) => {
+  const publications = await db.publications();
+  const stillUsed = publications.flatMap(({ pull }) => (pull && isOpen(pull) ? [pull.base] : []));
+  for (const { threadId, restoredBase } of publications) {
+    if (!restoredBase || stillUsed.includes(restoredBase.branch)) continue;
+    await forge.deleteBranch(route.target, restoredBase.branch, restoredBase.commit);
+    await db.patchPublication(threadId, { restoredBase: null });
   }
 };
 

@@ -45,6 +45,13 @@ export const publishTransactions = {
   publications,
   patchPublication,
 
+  /** Those that there is anything to ask the forge about. */
+  polledPublications: (tx: Tx) =>
+    publications(tx).filter((each) => {
+      const thread = findThread(tx, each.threadId);
+      return thread && needsPolling(thread, each);
+    }),
+
   /** Brings the summary of a thread that has changed up to date, and says whether to poll for it. */
   reviewPublication(tx: Tx, threadId: string): boolean {
     const [thread, published] = [findThread(tx, threadId), publication(tx, threadId)];

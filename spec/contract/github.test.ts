@@ -100,6 +100,11 @@ test("each way for gh to fail is told apart", async () => {
     fault: "rate-limited",
     retryAtMs: github.rateLimitedUntilMs,
   });
+  github.retryAfterSeconds = 150;
+  await expect(survey({})).rejects.toMatchObject({
+    fault: "rate-limited",
+    hint: expect.stringMatching("in 3 min"),
+  });
   github.offline = true;
   await expect(forge.pulls("github.com", ["x"])).rejects.toMatchObject({ fault: "offline" });
 });

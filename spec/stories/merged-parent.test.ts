@@ -66,6 +66,9 @@ test("an unpublished child only moves, and the parent's unpushed work is named a
   await commit(nav, "Never pushed", { "late.txt": "late\n" });
   const auth = await repo.newThread("auth", "--follows", "nav");
   auth.write("auth.txt", "auth\n");
+  await repo.sh("git checkout -q main; echo staged > staged.txt; git add staged.txt");
+  const mainCheckout = () => repo.sh("git rev-parse --symbolic-full-name HEAD; git status --porcelain");
+  const untouched = await mainCheckout();
   remote.merge("nav", "squash", "deleted after");
 
   await until(() => /#1 was merged, without 1 commit: \w+ Never pushed/.test(notifications()));
@@ -83,10 +86,11 @@ test("an unpublished child only moves, and the parent's unpushed work is named a
   expect(nav.read("late.txt")).toBe("late\n");
   expect(await nav.kk("status")).toMatch("Never pushed");
   expect(await repo.kkJson("approve", "--list")).toEqual([]);
+  expect(await mainCheckout()).toBe(untouched);
 });
 
-test("a stack carries on through closed threads, and `kk publish` does a declined remote update", async () => {
-  const { repo, remote } = await hostedRepo();
+test("a stack carries on through closed threads, and `kk publish` does a remote update that was declined or failed", async () => {
+  const { github, repo, remote } = await hostedRepo();
   const [a, , c] = await stackOf(repo, "a", "b", "c");
   await publish(a, "--downstack", "--ready");
   for (const name of ["a", "b"]) await approved(repo, "close", name);
@@ -97,7 +101,12 @@ test("a stack carries on through closed threads, and `kk publish` does a decline
   await declining.answer("n");
   await declining.exited;
   await c.kk("sync");
+  github.intercept = ({ body }) => body.includes("updatePullRequest") && "drop";
+  expect((await c.kkApprove("publish")).code).toBe(1);
+  expect(remote.tip("a")).toBeDefined();
+  github.intercept = undefined;
   await publish(c);
+  expect(remote.tip("a")).toBeUndefined();
   expect([remote.pull("b").base, remote.files("b"), remote.files("c")]).toEqual([
     "main",
     ["b.txt"],

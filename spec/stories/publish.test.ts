@@ -297,7 +297,13 @@ test("polling shows state, checks and comments, and is quiet when offline", asyn
   github.offline = true;
   await summaryBecomes(repo, "nav", { pr: { ci: "green", offline: true } });
   expect(await auth.kk("thread", "comments")).toMatch(/offline[\s\S]*Why/);
+  expect(await auth.kkJson("status")).toMatchObject({ waits: [] });
   github.offline = false;
+
+  // A failure that will not pass by itself is named.
+  github.token = "a-newer-token";
+  await until(async () => (await auth.kk("status")).match(/not logged in[\s\S]*gh auth login/));
+  github.token = box.env.GH_TOKEN;
 
   // It goes on after a restart, and stops with the last open pull request.
   await box.killDaemon();
@@ -306,9 +312,9 @@ test("polling shows state, checks and comments, and is quiet when offline", asyn
   await until(
     () =>
       expect(notifications().trim().split("\n").sort()).toEqual([
-        "--urgency=low auth: #2 was closed without merging",
-        "--urgency=low auth: a check of #2 failed",
-        "--urgency=low nav: #1 was closed without merging",
+        "--urgency=low app/auth: #2 was closed without merging",
+        "--urgency=low app/auth: a check of #2 failed",
+        "--urgency=low app/nav: #1 was closed without merging",
       ]) ?? true,
   );
 });

@@ -18,7 +18,10 @@ export interface Publication {
   ownHeads: string[];
   /** As of the last poll. */
   pull: PullRequest | null;
-  offline: boolean;
+  /** Why the last poll failed. `offline` passes by itself; anything else needs the user. */
+  pollFailure: "offline" | { message: string; hint?: string | undefined } | null;
+  /** A deleted base branch that kiki put back in order to reopen the pull request, and has yet to delete. */
+  restoredBase: { branch: string; commit: string } | null;
   /** The thread whose branch the pull request was last based on. It outlasts that thread's merge. */
   stackedOn: string | null;
   /** The commits of a merged thread that the merge does not hold. */
@@ -35,32 +38,37 @@ export function blankPublication(threadId: string): Publication {
     pushed: null,
     ownHeads: [],
     pull: null,
-    offline: false,
+    pollFailure: null,
+    restoredBase: null,
     stackedOn: null,
     leftOver: [],
     proposal: null,
   };
 }
 
-export function summarizePull({ pull, offline }: Publication): PullRequestSummary | null {
+export function summarizePull({ pull, pollFailure }: Publication): PullRequestSummary | null {
   return (
     pull && {
       number: pull.number,
       state: pull.state,
       ci: pull.ci,
       url: pull.url,
-      ...(offline && { offline }),
+      ...(pollFailure && { offline: true }),
     }
   );
 }
 
 export function publicationStatus(thread: Thread, publication: Publication): StatusShare {
-  const { leftOver, proposal } = publication;
+  const { leftOver, proposal, pollFailure } = publication;
   const remoteUpdatePending = proposal !== null && awaitsRemoteUpdate(thread);
   const waits: Wait[] = [];
   if (remoteUpdatePending) {
     const text = `remote update pending${"problem" in proposal ? `: ${proposal.problem}` : ""}`;
     waits.push({ text, hint: `kk publish ${shellQuote(thread.name)}`, needsPerson: true });
+  }
+  if (pollFailure && pollFailure !== "offline") {
+    const { message, hint } = pollFailure;
+    waits.push({ text: `polling has failed: ${message}`, ...(hint && { hint }), needsPerson: false });
   }
   if (leftOver.length > 0)
     waits.push({ text: `not in the merge: ${leftOver.join("; ")}`, needsPerson: false });

@@ -28,7 +28,7 @@ export function stackComment(rows: readonly StackRow[], own: number): string | n
   };
   const lines = list(root, "");
   return lines.length > 1
-    ? `${STACK_COMMENT_MARK}\nThis stack merges from the top down:\n\n${lines.join("\n")}`
+    ? `${STACK_COMMENT_MARK}\nThis stack, in the order that it merges:\n\n${lines.join("\n")}`
     : null;
 }
 

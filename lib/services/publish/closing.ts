@@ -1,6 +1,5 @@
 import type { ClosedThreads, publishMethods } from "../../../wire/methods/publish.ts";
 import { errorData, KikiError } from "../../model/errors.ts";
-import { needsPolling } from "../../model/publish/publication.ts";
 import { isOpen as isOpenPull } from "../../model/publish/pull-request.ts";
 import { counted } from "../../model/text.ts";
 import { isOpen, type Thread } from "../../model/thread.ts";
@@ -67,13 +66,7 @@ export function closingHandlers(deskOf: (repoId: string) => Desk): Handlers<Meth
         const db = world.repoDb(repo.id);
         // What merged since the last poll counts too. Offline, what kiki knows will do.
         await deskOf(repo.id)
-          .work(env, async (site) => {
-            const threads = await db.threads();
-            const polled = (await db.publications()).filter((each) =>
-              threads.some((thread) => thread.id === each.threadId && needsPolling(thread, each)),
-            );
-            await refreshPulls(site, polled);
-          })
+          .work(env, async (site) => refreshPulls(site, await db.polledPublications()))
           .catch((error) => world.log("looking for merges", error));
         const merged = (await db.threads()).filter((thread) => thread.merged && isOpen(thread));
         if (merged.length === 0) return null;

@@ -1,8 +1,7 @@
 import { errorData } from "../../model/errors.ts";
 import { awaitsRemoteUpdate } from "../../model/publish/merge.ts";
 import { pollDelayMs } from "../../model/publish/poll.ts";
-import { needsPolling, type Publication } from "../../model/publish/publication.ts";
-import type { Thread } from "../../model/thread.ts";
+import type { Publication } from "../../model/publish/publication.ts";
 import { ForgeError } from "../../ports/forge.ts";
 import type { Environment } from "../../ports/run.ts";
 import { publishSaga, remoteUpdateSaga } from "../../sagas/publish.ts";
@@ -74,21 +73,19 @@ export class Desk {
   }
 
   async #poll(site: Site): Promise<void> {
-    const polled = await polledThreads(site);
+    const polled = await site.db.polledPublications();
     this.#polling = polled.length > 0;
     if (!this.#polling) return;
     let askedMs = 0;
     try {
-      await refreshPulls(
-        site,
-        polled.map(({ publication }) => publication),
-      );
+      await refreshPulls(site, polled);
       this.#failures = 0;
       await proposeRemoteUpdates(site, { again: true });
     } catch (error) {
       if (this.#failures++ === 0) this.world.log(`polling ${site.repo.name}: ${errorData(error).message}`);
       if (error instanceof ForgeError) askedMs = (error.retryAtMs ?? 0) - Date.now();
-      for (const { thread } of polled) await site.db.patchPublication(thread.id, { offline: true });
+      for (const { threadId } of await site.db.polledPublications())
+        await notePollFailure(site, threadId, error);
     }
     this.#schedule(pollDelayMs(pollMs(site), this.#failures, askedMs));
   }
@@ -99,12 +96,14 @@ export class Desk {
   }
 }
 
-async function polledThreads({ db }: Site): Promise<{ thread: Thread; publication: Publication }[]> {
-  const threads = new Map((await db.threads()).map((thread) => [thread.id, thread]));
-  return (await db.publications()).flatMap((publication) => {
-    const thread = threads.get(publication.threadId);
-    return thread && needsPolling(thread, publication) ? [{ thread, publication }] : [];
-  });
+export async function notePollFailure(
+  { db }: Pick<Site, "db">,
+  threadId: string,
+  error: unknown,
+): Promise<void> {
+  const passes = error instanceof ForgeError && (error.fault === "offline" || error.fault === "rate-limited");
+  const { message, hint } = errorData(error);
+  await db.patchPublication(threadId, { pollFailure: passes ? "offline" : { message, hint } });
 }
 
 export async function refreshPulls(site: Site, publications: readonly Publication[]): Promise<void> {

@@ -9,7 +9,7 @@ import { runSaga } from "../../sagas/runner.ts";
 import { takeInSaga } from "../../sagas/take-in.ts";
 import { type Call, type Handlers, planned } from "../handler.ts";
 import { closingHandlers } from "./closing.ts";
-import { type Desk, REMOTE_UPDATE, refreshPulls } from "./desk.ts";
+import { type Desk, notePollFailure, REMOTE_UPDATE, refreshPulls } from "./desk.ts";
 import {
   gatherSomething,
   type PlanRequest,
@@ -131,8 +131,8 @@ export function forgeHandlers(deskOf: (repoId: string) => Desk): Handlers<Omit<M
       const db = call.world.repoDb(call.repo.id);
       const stored = await db.publication(call.thread.id);
       if (call.args.fresh && stored.pull) {
-        await atDesk(call, (site) => refreshPulls(site, [stored])).catch(() =>
-          db.patchPublication(call.thread.id, { offline: true }),
+        await atDesk(call, (site) => refreshPulls(site, [stored])).catch((error) =>
+          notePollFailure({ db }, call.thread.id, error),
         );
         deskOf(call.repo.id).watch(pollMs(call));
       }

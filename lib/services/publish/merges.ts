@@ -24,14 +24,23 @@ export async function absorbPulls(site: Site, pulls: ReadonlyMap<string, PullReq
     const pull = pulls.get(publication.pull?.id ?? "");
     const thread = pull && (await db.findThread(threadId));
     if (!pull || !thread) continue;
-    await db.patchPublication(threadId, { pull, offline: false });
+    await db.patchPublication(threadId, { pull, pollFailure: null });
     for (const news of pullNews(publication, pull)) {
-      world.emit("notification", { ...news, repoId: repo.id, threadId, title: thread.name });
+      world.emit("notification", {
+        ...news,
+        repoId: repo.id,
+        threadId,
+        title: `${repo.name}/${thread.name}`,
+      });
     }
     if (pull.state === "merged" && !thread.merged) merged.push({ ...publication, pull });
   }
-  for (const publication of merged) await followMerge(site, publication);
+  // One merge that cannot be followed must not hold up the others.
+  const failures: unknown[] = [];
+  for (const publication of merged)
+    await followMerge(site, publication).catch((error) => failures.push(error));
   await moveClosedThreads(site);
+  if (failures.length > 0) throw failures[0];
 }
 
 async function followMerge(site: Site, publication: Publication): Promise<void> {
@@ -68,7 +77,8 @@ async function followMerge(site: Site, publication: Publication): Promise<void> 
   const rest =
     leftOver.length > 0 ? `, without ${counted(leftOver.length, "commit")}: ${leftOver.join("; ")}` : "";
   const body = `#${pull.number} was merged${where}${rest}`;
-  world.emit("notification", { kind: "parent_merged", repoId: repo.id, threadId, title: thread.name, body });
+  const title = `${repo.name}/${thread.name}`;
+  world.emit("notification", { kind: "parent_merged", repoId: repo.id, threadId, title, body });
 }
 
 /** The thread's commits that were made or changed since its last push. A rebase alone changes nothing. */

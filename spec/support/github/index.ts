@@ -16,8 +16,6 @@ export interface LoggedRequest {
   body: string;
 }
 
-const TOKEN = "made-up-token";
-
 /**
  * A stand-in for GitHub. The real gh reaches it through a Unix socket, and git through a script in place of
  * ssh, so nothing leaves the machine. Every query is checked against GitHub's published schema.
@@ -25,6 +23,10 @@ const TOKEN = "made-up-token";
 export class GitHub {
   readonly requests: LoggedRequest[] = [];
   readonly repositories: Repository[] = [];
+  /** The only one that it takes. */
+  token = "made-up-token";
+  /** While set, every request meets the secondary rate limit, and is told to wait this long. */
+  retryAfterSeconds = 0;
   /** Until then every request is over the rate limit. */
   rateLimitedUntilMs = 0;
   /** Runs before a request takes effect, and again before its reply. "drop" cuts the connection there. */
@@ -56,7 +58,7 @@ for command; do :; done
 cd ${root} && exec sh -c "git \${command#git-}"`,
     );
     Object.assign(box.env, {
-      ...{ GH_TOKEN: TOKEN, GH_NO_UPDATE_NOTIFIER: "1", DO_NOT_TRACK: "1" },
+      ...{ GH_TOKEN: github.token, GH_NO_UPDATE_NOTIFIER: "1", DO_NOT_TRACK: "1" },
       ...{ GIT_SSH_COMMAND: ssh, GIT_SSH_VARIANT: "simple" },
     });
     box.defer(() => {
@@ -122,8 +124,12 @@ cd ${root} && exec sh -c "git \${command#git-}"`,
         .writeHead(status, { "content-type": "application/json", ...headers })
         .end(JSON.stringify(json));
 
-    if (!request.headers.authorization?.endsWith(` ${TOKEN}`))
+    if (!request.headers.authorization?.endsWith(` ${this.token}`))
       return reply(401, { message: "Bad credentials" });
+    if (this.retryAfterSeconds > 0) {
+      const message = "You have exceeded a secondary rate limit.";
+      return reply(403, { message }, { "retry-after": this.retryAfterSeconds });
+    }
     if (Date.now() < this.rateLimitedUntilMs) {
       const headers = {
         "x-ratelimit-remaining": 0,
