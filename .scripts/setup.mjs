@@ -18,16 +18,26 @@ function isInstalled(folder) {
   );
 }
 
+function provideAddOn(name, use = "") {
+  const loads = () =>
+    output(process.execPath, ["-e", `const addOn = require("${name}"); ${use}`]) !== undefined;
+  if (loads()) return;
+  say(`setting up ${name} for this Node; if it has to be compiled, that can take two minutes`);
+  must(
+    "npm",
+    ["rebuild", name],
+    "compiling it needs Python, make and a C++ compiler: install them, and run this again",
+  );
+}
+
 function installPackages() {
   if (!isInstalled(".")) {
-    say("installing npm packages (SQLite may take two minutes to compile)");
-    must("npm", ["ci", "--include=dev", "--no-audit", "--no-fund"]);
+    say("installing npm packages");
+    // Without their scripts, so that `npm start` does not compile what only the tests need.
+    must("npm", ["ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"]);
   }
-  const probe = `new (require("better-sqlite3"))(":memory:"); ${forTests ? 'require("node-pty")' : ""}`;
-  if (output(process.execPath, ["-e", probe]) === undefined) {
-    say("rebuilding native add-ons for this Node");
-    must("npm", ["rebuild", "better-sqlite3", "node-pty"]);
-  }
+  provideAddOn("better-sqlite3", 'new addOn(":memory:")');
+  if (forTests) provideAddOn("node-pty");
 }
 
 function installHarnesses() {

@@ -8,9 +8,11 @@ export function stop(text) {
 }
 
 /** Runs a step in view, on stderr, and stops if it fails. */
-export function must(program, args) {
+export function must(program, args, hint) {
   const { status, error } = spawnSync(program, args, { stdio: ["ignore", 2, 2] });
-  if (status !== 0) stop(`\`${[program, ...args].join(" ")}\` failed${error ? `: ${error.message}` : ""}`);
+  if (status === 0) return;
+  const cause = `\`${[program, ...args].join(" ")}\` failed${error ? `: ${error.message}` : ""}`;
+  stop(hint ? `${cause}; ${hint}` : cause);
 }
 
 /** What a program prints, or undefined if it is missing or fails. */

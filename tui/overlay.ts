@@ -49,7 +49,9 @@ export async function runOverlay(listing: Listing, { onStart }: OverlayOptions =
     .run({
       on: {
         "approvals.changed": () => ifPossible(listPlans()),
-        "cascade.materialized": ({ threadId, to }) => program.send({ type: "caught-up", threadId, to }),
+        "cascade.materialized": ({ threadId, to, conflicted }) => {
+          if (!conflicted) program.send({ type: "caught-up", threadId, to });
+        },
         "transcript.changed": ({ threadId }) => transcripts.fetchNew(threadId),
         "delivery.changed": () => program.state.view?.refresh?.(),
       },

@@ -9,7 +9,7 @@ export interface WireEvents {
   "repos.changed": Record<string, never>;
   "approvals.changed": { repoId: string | null };
   /** A thread's files were brought up to the commit `to`. One change to a stack has one `cause`. */
-  "cascade.materialized": { repoId: string; threadId: string; to: string; cause: string };
+  "cascade.materialized": { repoId: string; threadId: string; to: string; conflicted: boolean };
   "transcript.changed": { repoId: string; threadId: string };
   "delivery.changed": { repoId: string; deliveryId: string };
 }

@@ -92,7 +92,7 @@ export const intentTransactions = {
       repoId: tx.repoId,
       threadId: thread.id,
       to: saved.to,
-      cause: saved.operation,
+      conflicted,
     });
     return saved;
   },

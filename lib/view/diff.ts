@@ -6,6 +6,7 @@ export function diffLine(source: string): Line {
   if (text.startsWith("diff --git ")) return [bold(text, "accent")];
   if (/^(\+\+\+ ("?b\/|\/dev\/null)|--- ("?a\/|\/dev\/null))/.test(text)) return [span(text, "dim")];
   if (text.startsWith("@@")) return [span(text, "info")];
+  if (/^\+([<|=>])\1{6,}( |$)/.test(text)) return [bold(text, "warn")];
   if (text.startsWith("+")) return [span(text, "good")];
   if (text.startsWith("-")) return [span(text, "bad")];
   return [span(text, text.startsWith(" ") ? "plain" : "dim")];

@@ -216,3 +216,10 @@ test("no input makes the sidebar do anything but switch or go back to the agent"
   fc.assert(property, { seed: 5, numRuns: 200 });
   expect(seen).toEqual(new Set(["switch", "quit"]));
 });
+
+test("a merged thread is not behind the trunk, and a row says that something waits for a person", () => {
+  const ui = open({ columns: 140, threads: changed("skel", { merged: true, remoteUpdatePending: true }) });
+  ui.press("g");
+  expect(ui.screen()).toMatch(/●─skel .* merged ◆/);
+  expect(ui.screen()).not.toMatch(/↓|behind main/);
+});

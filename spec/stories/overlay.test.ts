@@ -189,7 +189,7 @@ describe.each(SIZES)("at $cols x $rows", (size) => {
 
     script.add(sh("sleep 600"));
     await repo.kk("send", "auth", "-m", "go on");
-    await ui.shows("● working");
+    await ui.key("t", "● working", "→ Bash sleep 600");
     await ui.key("i", "⏎ Interrupt");
     await ui.key("enter", "interrupted auth");
     await repo.kk("wait", "auth");

@@ -118,6 +118,7 @@ test("the screens of a week's work", async () => {
   await skel.jj("commit", "-m", "Move login into a nested graph");
   await parent.shows("◐ auth-biometric conflicted", /●─auth-biometric +◐/);
   await until(() => biometric.read(NAV_HOST).includes("<<<<<<<"));
+  await parent.shows("2 threads brought up to date", "offline-cache, cache-eviction");
   keep("8-conflict", parent);
   await parent.key("!", inStack("auth-biometric"), "recorded diff", "<<<<<<<");
   await parent.lacks("press ! to jump");

@@ -10,6 +10,8 @@ import type { Card } from "./card.ts";
 
 const CANCEL: Hint = ["esc", "Cancel"];
 const BACK: Hint = ["esc", "Back"];
+const LEGEND = `── in sync   ↻ pending   ◐ conflicted   ◆ waits for you
+←● follows   ↓3 behind the trunk   ↑ bookmark behind head`;
 const TEXT_ROWS = 6;
 const LISTED_PLANS = 10;
 
@@ -156,9 +158,9 @@ function helpBody(state: State, columns: number): { lines: Line[] } {
     [bold(key, "accent")],
     [span(does)],
   ]);
-  if (columns < 68 || cells.length < 10) return { lines: table(cells) };
   const half = Math.ceil(cells.length / 2);
-  return {
-    lines: table(cells.slice(0, half).map((left, i) => [...left, [gap(0)], ...(cells[half + i] ?? [])])),
-  };
+  const paired = cells.slice(0, half).map((left, i) => [...left, [gap(0)], ...(cells[half + i] ?? [])]);
+  const keys = table(columns < 68 || cells.length < 10 ? cells : paired);
+  const showsRows = state.setting.surface === "overlay" && state.cursorId && !state.view && !state.reader;
+  return { lines: showsRows ? [...keys, [], ...wrap(LEGEND, columns, "dim")] : keys };
 }
