@@ -22,6 +22,8 @@ function startWorker(kind: string): Worker {
   // A small young generation keeps an idle worker small.
   return new Worker(join(__dirname, `actor-${kind}.cjs`), {
     resourceLimits: { maxYoungGenerationSizeMb: 2 },
+    // Node misses that a socket has closed its descriptor, and as the worker ends would close whatever has that number.
+    trackUnmanagedFds: false,
   });
 }
 
