@@ -1,6 +1,7 @@
 import { errorData } from "../lib/model/errors.ts";
 import type { ThreadSummary } from "../lib/model/summary.ts";
 import { commentLines } from "../lib/view/comments.ts";
+import { terseDiff } from "../lib/view/diff.ts";
 import { type Line, wrap } from "../lib/view/line.ts";
 import type { Link } from "./link.ts";
 import { shownKind } from "./preview.ts";
@@ -95,7 +96,7 @@ export class Previews {
     });
     if (!diff) return remark(kind === "diff" ? "no changes yet" : "nothing recorded yet; d reads the files");
     return {
-      diff: [...diff.trimEnd().split("\n"), ...(cut ? ["… cut at 16 MiB; `jj diff` shows the rest"] : [])],
+      diff: [...terseDiff(diff), ...(cut ? ["… cut at 16 MiB; `jj diff` shows the rest"] : [])],
     };
   }
 }

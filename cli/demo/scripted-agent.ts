@@ -36,7 +36,10 @@ export class ScriptedAgent {
       await agent.#hook("SessionStart");
       return agent;
     });
-    const [agent, made] = await Promise.all([ready, stage.kk("new", ...args, "--json")]);
+    const [agent, made] = await Promise.all([
+      ready,
+      stage.kk("new", ...args, "--harness", "claude-code", "--json"),
+    ]);
     agent.workspace = (JSON.parse(made) as ThreadSummary).workspace;
     return agent;
   }

@@ -39,6 +39,8 @@ export class Stage {
       SHELL: "/bin/sh",
       JJ_USER: "Demo",
       JJ_EMAIL: "demo@example.com",
+      // For a thread that the viewer makes: only the story's own agents have a script.
+      KIKI_AGENT_DEFAULT_HARNESS: "shell",
       KIKI_NOTIFICATIONS_OS_PROVIDER: "off",
     });
     process.chdir(this.repo);

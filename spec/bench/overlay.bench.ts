@@ -52,7 +52,7 @@ test("first paint, a jj operation until it shows, and rest", async () => {
     const start = performance.now();
     const terminal = parent.terminal(program, ...args, SCREEN);
     const ms = (await arrival(terminal, wanted)) - start;
-    terminal.press("q");
+    if (program === KK) terminal.press("q");
     await terminal.exited;
     return ms;
   };
@@ -101,11 +101,11 @@ test("first paint, a jj operation until it shows, and rest", async () => {
     target: 4,
   });
 
-  await sleep(20_000);
+  await sleep(10_000);
   const pids = [ui.pty.pid, box.daemonPid()];
   const used = () => pids.reduce((sum, pid) => sum + cpuMs(pid), 0);
   const [before, start] = [used(), performance.now()];
-  await sleep(60_000);
+  await sleep(30_000);
   const percent = (100 * (used() - before)) / (performance.now() - start);
   report({
     what: "At rest, the overlay and the daemon together",

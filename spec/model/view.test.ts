@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { age } from "../../lib/view/badges.ts";
 import { statusLines } from "../../lib/view/detail.ts";
+import { terseDiff } from "../../lib/view/diff.ts";
 import { clip, fit, lineText, lineWidth, span, wrap } from "../../lib/view/line.ts";
 import { listLines } from "../../lib/view/list.ts";
 import { logLines } from "../../lib/view/log.ts";
@@ -137,4 +138,10 @@ test("wrapping leaves out nothing but spaces", () => {
 
 test("a line of megabytes is shortened to its columns", () => {
   expect(lineText(clip([span("語".repeat(2_000_000))], 8))).toBe("語語語…");
+});
+
+test("a terse diff drops each file's header, and no content that looks like one", () => {
+  const hunk = ["@@ -1,2 +1,2 @@", " a\rindex 1", "--- a/x", "+++ b/x", "@@ -9 +9 @@"];
+  const diff = ["diff --git a/x b/x", "index 1..2 100644", "--- a/x", "+++ b/x", ...hunk, ""].join("\n");
+  expect(terseDiff(diff)).toEqual(["diff --git a/x b/x", ...hunk]);
 });

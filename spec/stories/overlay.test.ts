@@ -41,8 +41,13 @@ describe.each(SIZES)("at $cols x $rows", (size) => {
     await ui.key("down", inStack("auth"));
     await ui.key("g", inStack("base"));
     await ui.key("G", inStack("auth"));
+    await ui.key("\x1b[H", inStack("base"));
+    await ui.key("\x1b[F", inStack("auth"));
     await ui.key("tab", inActivity("auth"));
-    await ui.key("tab", inStack("auth"));
+    await ui.key("\x1b[Z", inStack("auth"));
+    ui.xterm.write("\x1b[2J");
+    await ui.lacks("STACK");
+    await ui.key("\x0c", inStack("auth"));
     ui.mouse(0, "●─base");
     await ui.shows(inStack("base"));
     ui.mouse(65, "●─base");
@@ -55,6 +60,8 @@ describe.each(SIZES)("at $cols x $rows", (size) => {
     await ui.keyRemoves("\x1b[6~", /\+line 0$/m);
     ui.press("\x1b[5~");
     await ui.shows("diff --git");
+    await ui.keyRemoves("ctrl-d", "diff --git");
+    await ui.key("\x15", "diff --git");
     ui.mouse(65, "+line 0");
     await ui.lacks("diff --git");
     await ui.key("k", "+base");
@@ -167,7 +174,8 @@ describe.each(SIZES)("at $cols x $rows", (size) => {
     await ui.key("T", "TRANSCRIPT", "Step 79 of");
     await ui.keyRemoves("k", "Step 79 of");
     await ui.key("j", "Step 79 of");
-    await ui.key("g", /> human|↻ kiki/);
+    await ui.key("g", "You are working in");
+    await ui.keyRemoves("space", "You are working in");
     await ui.key("G", "Step 79 of");
     await ui.key("/LOGIN\r", "2 of 2", "→ Bash echo login");
     await ui.key("n", "1 of 2", "Add login");

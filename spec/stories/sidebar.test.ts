@@ -26,6 +26,8 @@ test.each([
   await ui.key("j", inStack("auth"));
   await ui.key("up", inStack("base"));
   await ui.key("down", inStack("auth"));
+  await ui.key("g", inStack("base"));
+  await ui.key("G", inStack("auth"));
   await ui.key("tab", inActivity("auth"));
   await ui.key("tab", inStack("auth"));
   await ui.key("?", "back to the agent");

@@ -11,6 +11,8 @@ export interface Card {
   body(columns: number): { lines: Line[]; caret?: Point };
   hints: Hint[];
   top?: number;
+  /** The narrowest pane that it fits in. */
+  leastColumns?: number;
 }
 
 export function hintLine(hints: Hint[], separator = gap(2)): Line {
@@ -32,7 +34,7 @@ export function boxed(lines: Line[], columns: number, tone: Tone, title = ""): L
 }
 
 const MOST_COLUMNS = 100;
-const LEAST_COLUMNS = 56;
+const LEAST_COLUMNS = 46;
 // Two borders, the hints, and a blank row above and below the content.
 const FRAME_ROWS = 5;
 
@@ -48,27 +50,26 @@ export function placeCard(state: State, card: Card) {
     const hiddenRows = Math.max(0, content.lines.length - visibleRows);
     return { room, columns, padding, content, visibleRows, hiddenRows };
   };
-  if (detail.columns >= LEAST_COLUMNS && !state.reader && !state.view) {
+  if (detail.columns >= (card.leastColumns ?? LEAST_COLUMNS) && !state.reader && !state.view) {
     const beside = within({ ...detail, y: detail.y + 2, rows: detail.rows - 2 });
-    if (beside.hiddenRows === 0) return beside;
+    if (beside.hiddenRows === 0) return { ...beside, isBeside: true };
   }
   const columns = Math.min(size.columns - 2 * (padding - 1), MOST_COLUMNS);
   const whole = within({ x: Math.floor((size.columns - columns) / 2), y: 1, columns, rows: size.rows - 2 });
   const spare = whole.room.rows - FRAME_ROWS - whole.visibleRows;
-  return { ...whole, room: { ...whole.room, y: 1 + Math.max(0, Math.floor(spare / 3)) } };
+  return { ...whole, isBeside: false, room: { ...whole.room, y: 1 + Math.max(0, Math.floor(spare / 3)) } };
 }
 
 export function drawCard(canvas: Canvas, state: State, card: Card): void {
-  const { room, columns, padding, content, visibleRows, hiddenRows } = placeCard(state, card);
+  const { room, columns, padding, content, visibleRows, hiddenRows, isBeside } = placeCard(state, card);
   const top = Math.min(card.top ?? 0, hiddenRows);
   const above = top > 0 ? [span(`↑ ${top} more`, "warn")] : [];
   const below = hiddenRows > top ? [span(`↓ ${hiddenRows - top} more: scroll with j and k`, "warn")] : [];
   const inside = [above, ...content.lines.slice(top, top + visibleRows), below, hintLine(card.hints)];
   const padded = inside.map((line) => [gap(padding), ...clip(line, columns)]);
   const box = boxed(padded, columns + 2 * padding, card.tone, card.title);
-  // Over the lists, it takes whole rows, so that no scraps of them are left at its sides.
-  if (room.x < layout(state).detail.x)
-    canvas.put(0, room.y, Array(box.length).fill([gap(state.size.columns)]));
+  // It takes whole rows, so that no scraps of what it covers are left at its sides.
+  if (!isBeside) canvas.put(0, room.y, Array(box.length).fill([gap(state.size.columns)]));
   canvas.put(room.x, room.y, box);
   const { caret } = content;
   canvas.caret = caret ? { x: room.x + 1 + padding + caret.x, y: room.y + 2 + caret.y - top } : null;

@@ -61,6 +61,7 @@ export function cardOf(state: State, dialog: Dialog): Card {
       return {
         title: "Keys",
         tone: "accent",
+        leastColumns: 64,
         body: (columns) => helpBody(state, columns),
         hints: [BACK],
         top: dialog.top,
@@ -90,6 +91,7 @@ export function cardOf(state: State, dialog: Dialog): Card {
       return {
         title: `New thread in ${state.repos.find((repo) => repo.id === dialog.repoId)?.name ?? "this repo"}`,
         tone: "accent",
+        leastColumns: 58,
         body: (columns) => draftBody(state, dialog, columns),
         hints: [["⏎", "Create"], ["tab", "Next"], ...extra, CANCEL],
       };

@@ -11,7 +11,7 @@ import { matches, queryWords } from "../reader.ts";
 import { cursorRepo, cursorThread, inScope, threadById } from "../rows.ts";
 import { type Area, Canvas } from "../screen/canvas.ts";
 import type { Dialog, Reader, State } from "../state.ts";
-import { drawCard, hintLine } from "./card.ts";
+import { drawCard, hintLine, placeCard } from "./card.ts";
 import { cardOf } from "./dialogs.ts";
 import { drawLists } from "./lists.ts";
 import { RECONNECTING } from "./sidebar.ts";
@@ -27,6 +27,8 @@ export function drawOverlay(state: State): Canvas {
   const places = layout(state);
   const { body } = places;
   canvas.put(1, 0, [header(state, body.columns)]);
+  const card = state.dialog && cardOf(state, state.dialog);
+  const showsLists = !state.view && !state.reader && (!card || placeCard(state, card).isBeside);
 
   if (state.view) {
     const { lines, caret } = state.view.draw(body, state.now);
@@ -34,18 +36,18 @@ export function drawOverlay(state: State): Canvas {
     if (caret) canvas.caret = { x: body.x + caret.x, y: body.y + caret.y };
   } else if (state.reader) {
     drawReader(canvas, state, state.reader, body);
-  } else {
+  } else if (showsLists) {
     drawLists(canvas, state, places);
     drawDetail(canvas, state, places);
   }
 
   const y = body.y + body.rows;
   canvas.put(1, y, [[span("─".repeat(body.columns), "faint")], [], footer(state, body.columns)]);
-  if (!state.view && !state.reader) canvas.put(places.divider, y, [[span("┴", "faint")]]);
+  if (showsLists) canvas.put(places.divider, y, [[span("┴", "faint")]]);
   drawRibbon(canvas, state, y + 1, body.columns);
   // A card covers toasts, so that nothing hides the text of a plan.
   drawToasts(canvas, state);
-  if (state.dialog) drawCard(canvas, state, cardOf(state, state.dialog));
+  if (card) drawCard(canvas, state, card);
   return canvas;
 }
 
