@@ -66,7 +66,13 @@ function refNode(repository: Repository, name: string) {
 function repositoryNode(repository: Repository) {
   const [owner, name] = repository.slug.split("/");
   return {
-    ...{ id: repository.id, name, nameWithOwner: repository.slug, owner: user(owner) },
+    ...{
+      id: repository.id,
+      name,
+      nameWithOwner: repository.slug,
+      sshUrl: repository.url,
+      owner: user(owner),
+    },
     ...{
       hasIssuesEnabled: true,
       hasWikiEnabled: false,
