@@ -18,6 +18,7 @@ const ROUNDS = 8;
 const ROUNDS_WITH_KILLS = 5;
 const CALM_ROUND = ROUNDS_WITH_KILLS + 1;
 const WAIT_SECONDS = "120";
+const MAX_REPAIRS = 3;
 
 /** None of them throws work away, so any line that is missing afterwards was lost. */
 const JJ_COMMANDS = [
@@ -30,6 +31,8 @@ const JJ_COMMANDS = [
   "squash -u",
   "workspace update-stale",
 ];
+
+const isSound = ({ cascade, lifecycle }) => cascade === "in sync" && lifecycle === "Active";
 
 function chooser(seed: number) {
   const numbers = fc.sample(fc.noBias(fc.infiniteStream(fc.noBias(fc.nat()))), { seed, numRuns: 1 })[0];
@@ -164,14 +167,22 @@ test(`soak: ${THREADS} threads, ${MINUTES} minutes, seed ${SEED}`, async () => {
     }
   }
 
+  /** Some of the jj commands, such as a squash into the trunk, rightly leave a thread to a person. */
+  async function settle(thread) {
+    for (let repairs = 0; ; repairs++) {
+      await kk("sync", thread.name);
+      const status = await repo.kkJson("status", thread.name);
+      if (isSound(status) || repairs === MAX_REPAIRS) return status;
+      await mend(thread);
+    }
+  }
+
   /** Brings every thread up to date, parents first, and checks that each holds its own lines and its ancestors'. */
   async function audit(): Promise<void> {
     for (const thread of threads) {
       await kk("wait", thread.name, "--timeout", WAIT_SECONDS);
-      for (let tries = 0; (await kk("sync", thread.name)).code === 3 && tries < 3; tries++)
-        await mend(thread);
-      const { cascade, lifecycle, waits } = await repo.kkJson("status", thread.name);
-      if (cascade !== "in sync" || lifecycle !== "Active") {
+      const { cascade, lifecycle, waits } = await settle(thread);
+      if (!isSound({ cascade, lifecycle })) {
         fault(`${thread.name} is ${lifecycle} and ${cascade}: ${waits.map(({ text }) => text).join("; ")}`);
       }
       for (let author = thread; author; author = cascade === "in sync" ? author.parent : null) {
