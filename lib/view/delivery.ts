@@ -1,10 +1,11 @@
+import { gistOf } from "../model/deliver/delivery.ts";
 import { drawGraph } from "../model/deliver/drawing.ts";
 import type { BriefState, Step } from "../model/deliver/fleet.ts";
 import type { Stage, Work } from "../model/deliver/flow.ts";
 import type { BriefStatus, DeliveryStatus } from "../model/deliver/status.ts";
-import { counted, firstLine, shortId } from "../model/text.ts";
+import { counted, shortId } from "../model/text.ts";
 import { age } from "./badges.ts";
-import { bold, gap, joined, type Line, span, type Tone, table, wrap } from "./line.ts";
+import { bold, clip, gap, joined, type Line, span, type Tone, table, wrap } from "./line.ts";
 
 const BRIEF: Record<BriefState, [glyph: string, tone: Tone]> = {
   waiting: ["○", "dim"],
@@ -58,7 +59,7 @@ export function runHeader(run: DeliveryStatus): Line {
 
 /** What a brief is doing, or how it ended. */
 export function briefNote(brief: BriefStatus): string {
-  if (brief.error) return firstLine(brief.error);
+  if (brief.error) return gistOf(brief.error);
   if (brief.commit) return `${shortId(brief.commit)}  ${counted(brief.attempts, "attempt")}`;
   const attempt = brief.attempts + (brief.step === "prompting" ? 1 : 0);
   return [brief.step && STEP[brief.step], attempt > 1 && `attempt ${attempt}`].filter(Boolean).join(", ");
@@ -108,7 +109,9 @@ function doneNote({ thread, target, createdAt, endedAt }: DeliveryStatus): strin
 }
 
 export function runLines(run: DeliveryStatus, now: number, columns: number): Line[] {
-  const graph = graphRows(run, now).flatMap(({ lines }) => lines.map((line) => [gap(2), ...line]));
+  const graph = graphRows(run, now).flatMap(({ lines }) =>
+    lines.map((line) => clip([gap(2), ...line], columns)),
+  );
   const sections = [[runHeader(run)], graph, runNotes(run, columns)].filter((lines) => lines.length > 0);
   return sections.flatMap((lines, i) => (i ? [[], ...lines] : lines));
 }

@@ -1,7 +1,7 @@
-import { gateVerdict, passed } from "../../lib/model/deliver/delivery.ts";
+import { gateVerdict, gistOf, passed } from "../../lib/model/deliver/delivery.ts";
 import type { BriefStatus, DeliveryStatus } from "../../lib/model/deliver/status.ts";
 import { graphRows, runHeader, runNotes } from "../../lib/view/delivery.ts";
-import { bold, fit, gap, type Line, span, spread, wrap } from "../../lib/view/line.ts";
+import { bold, fit, gap, type Line, lineWidth, span, spread, wrap } from "../../lib/view/line.ts";
 import type { BriefDetail } from "../../wire/methods/deliver.ts";
 import type { Size } from "../screen/canvas.ts";
 
@@ -16,8 +16,11 @@ export interface Scene {
 
 const MARGIN = 2;
 const indented = (lines: Line[]) => lines.map((line) => [gap(MARGIN), ...line]);
-const rule = (title: Line, columns: number) =>
-  fit([span("── ", "faint"), ...title, span(` ${"─".repeat(columns)}`, "faint")], columns + 2);
+
+function rule(title: Line, columns: number): Line {
+  const start = [span("── ", "faint"), ...title, gap()];
+  return [...start, span("─".repeat(Math.max(0, columns - lineWidth(start))), "faint")];
+}
 
 /** The brief's error, its gate, and what that last printed. */
 export function briefLines({ brief, detail }: Scene, columns: number): { head: Line[]; output: Line[] } {
@@ -27,9 +30,7 @@ export function briefLines({ brief, detail }: Scene, columns: number): { head: L
   const verdict = gate ? [span(`  gate ${gateVerdict(gate)}`, passed(gate) ? "good" : "warn")] : [];
   const head = [
     ...wrap(detail?.gateCommand ? `$ ${detail.gateCommand}` : "", width, "accent").slice(0, 3),
-    ...(brief.error
-      ? [...wrap(brief.error.split("\n")[0] ?? "", width, "bad"), ...wrap(brief.next ?? "", width)]
-      : []),
+    ...(brief.error ? [...wrap(gistOf(brief.error), width, "bad"), ...wrap(brief.next ?? "", width)] : []),
   ];
   return {
     head: [rule([bold(brief.id), ...verdict], columns), ...indented(head)],

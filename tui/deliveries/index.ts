@@ -90,13 +90,9 @@ class DeliveriesView implements FullView {
     const possible: (Action | false | undefined)[] = [
       (isStopped || run.briefs.some(({ error }) => error)) && !hasEnded(run.state) && ["r", resumes, resume],
       isStopped &&
-        run.manifest !== null && [
-          "e",
-          "edit manifest",
-          () => host.suspend(() => editFile(run.manifest ?? "")),
-        ],
+        run.manifest !== null && ["e", "edit", () => host.suspend(() => editFile(run.manifest ?? ""))],
       thread && ["enter", "thread", () => host.switchTo(thread.id)],
-      brief && ["o", "gate output", () => (this.scrolledBack = 0)],
+      brief && ["o", "output", () => (this.scrolledBack = 0)],
       create,
       !hasEnded(run.state) && ["x", "cancel", () => (this.cancelling = true)],
       (this.runs?.length ?? 0) > 1 && ["tab", "next run", () => this.nextRun()],

@@ -1,4 +1,4 @@
-import { counted, plainText } from "../text.ts";
+import { counted, firstLine, plainText } from "../text.ts";
 import { briefState, newProgress, type Progress } from "./fleet.ts";
 import type { Flow } from "./flow.ts";
 import type { DeliveryStatus } from "./status.ts";
@@ -76,12 +76,16 @@ export function gateVerdict(gate: GateRun): string {
 }
 
 const REPORTED_CHARACTERS = 3000;
+const BEFORE_OUTPUT = ". Its output ends:";
 
 /** Short enough to travel as a message to any harness. */
 export function gateReport(gate: GateRun): string {
   const output = gate.output.trimEnd().slice(-REPORTED_CHARACTERS);
-  return `the gate ${gateVerdict(gate)}${output ? `. Its output ends:\n${output}` : ", and printed nothing."}`;
+  return `the gate ${gateVerdict(gate)}${output ? `${BEFORE_OUTPUT}\n${output}` : ", and printed nothing."}`;
 }
+
+/** An error in one line, without the gate's output that it may quote. */
+export const gistOf = (error: string) => firstLine(error).replace(BEFORE_OUTPUT, "");
 
 export function commitMessage(brief: Brief, delivery: Delivery): string {
   const body = delivery.manifest ? `${brief.brief}\n\n` : "";
@@ -101,7 +105,7 @@ export function planLines(delivery: Delivery, jobs: Job[]): string[] {
     ];
   };
   return [
-    `Deliver ${delivery.name}: ${counted(fresh, "brief")}, made by ${agent}, at most ${delivery.parallel} at once.`,
+    `${counted(fresh, "brief")}, made by ${agent}, at most ${delivery.parallel} at once.`,
     ...jobs.flatMap(briefLines),
     "Each gate is a shell command that runs as you.",
     `Each brief that passes moves ${bookmark} ${delivery.target}, and its thread is then closed.`,

@@ -96,7 +96,7 @@ export function advanceBrief(progress: Progress, event: BriefEvent, maxAttempts:
       if (failures < maxAttempts) return { ...progress, failures, step: "prompting", setback: event.setback };
       const trouble = {
         error: `after ${failures} attempt${failures === 1 ? "" : "s"}, ${event.setback}`,
-        next: "Mend it in the brief's thread, or tell its agent how, then run `kk deliver resume`.",
+        next: `Mend it with \`kk switch ${progress.thread?.name ?? progress.id}\`, or tell its agent how, then run \`kk deliver resume\`.`,
       };
       return { ...progress, failures, step: "working", trouble };
     }

@@ -6,13 +6,13 @@ import type { Jj } from "../../adapters/jj/runner.ts";
 import { diffTree } from "../../adapters/jj/trees.ts";
 import { readTextFile } from "../../adapters/text-file.ts";
 import { type LoadedConfig, loadConfig } from "../../config/load.ts";
-import type { Delivery, Job } from "../../model/deliver/delivery.ts";
+import { type Delivery, gistOf, type Job } from "../../model/deliver/delivery.ts";
 import { advanceBrief, type BriefEvent, type Progress } from "../../model/deliver/fleet.ts";
 import type { Trouble } from "../../model/deliver/types.ts";
 import { errorData, KikiError } from "../../model/errors.ts";
 import { repoPaths } from "../../model/home.ts";
 import type { Repo } from "../../model/repo.ts";
-import { firstLine, shellQuote } from "../../model/text.ts";
+import { shellQuote } from "../../model/text.ts";
 import { type Thread, takesCascades } from "../../model/thread.ts";
 import type { Environment } from "../../ports/run.ts";
 import type { Events } from "../events.ts";
@@ -143,7 +143,7 @@ export class DeliveryRun {
 
   notify(what: string, { error }: Trouble): void {
     const about = { repoId: this.repo.id, threadId: null, title: `Delivery ${this.delivery.name}: ${what}` };
-    this.world.emit("notification", { kind: "delivery_needs_human", ...about, body: firstLine(error) });
+    this.world.emit("notification", { kind: "delivery_needs_human", ...about, body: gistOf(error) });
   }
 
   troubleOf(error: unknown): Trouble {
