@@ -52,7 +52,8 @@ async function checkoutOn({ jj, root }: Site, name: string): Promise<string | un
   return entry?.split("\0")[0]?.slice("worktree ".length);
 }
 
-async function checkForward(jj: Jj, name: string, from: string | null, to: string): Promise<void> {
+/** Why a bookmark may not make this move, if it may not. */
+async function faultOfMove(jj: Jj, from: string | null, to: string): Promise<string | undefined> {
   const added = from ? `${from}..${to}` : `::${to}`;
   const faults = [
     [`${from ?? "none()"} ~ ::${to}`, `${shortId(to)} does not descend from it`],
@@ -64,8 +65,7 @@ async function checkForward(jj: Jj, name: string, from: string | null, to: strin
     .join(" ++ ");
   const revset = faults.map(([each]) => `(${each})`).join(" | ");
   const found = await jj.write(["log", "--no-graph", "-n1", "-r", revset, "-T", template]);
-  const fault = faults.find((_, i) => found.includes(String(i)));
-  if (fault) throw new KikiError("failed", `${name} cannot move: ${fault[1]}`, "see `jj log`");
+  return faults.find((_, i) => found.includes(String(i)))?.[1];
 }
 
 /** Moves the bookmark forward, in jj and in git. False, with nothing done, if it is no longer at `from`. */
@@ -76,9 +76,13 @@ export async function advanceBookmark(
   to: string,
 ): Promise<boolean> {
   const { jj } = site;
-  const [tip, checkout] = await Promise.all([bookmarkTip(site, name), checkoutOn(site, name)]);
+  const [tip, checkout, fault] = await Promise.all([
+    bookmarkTip(site, name),
+    checkoutOn(site, name),
+    faultOfMove(jj, from, to),
+  ]);
   if (tip !== from) return false;
-  await checkForward(jj, name, from, to);
+  if (fault) throw new KikiError("failed", `${name} cannot move: ${fault}`, "see `jj log`");
   if (checkout) {
     // Were jj to move the branch, it would detach that checkout's HEAD.
     const keepEdits = ["--ff-only", "--no-autostash", "--no-overwrite-ignore"];

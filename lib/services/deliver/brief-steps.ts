@@ -135,6 +135,8 @@ const check: BriefStep = async (run, job, signal) => {
 const close: BriefStep = async (run, job) => {
   const thread = await run.db.findThread(job.progress.thread?.id ?? "");
   if (thread && isOpen(thread)) {
+    // So that the close leaves no empty commit behind, and followers keep the work under them.
+    await run.db.recordMerge({ threadId: thread.id, commit: null, changes: [], leftOver: [] });
     await run.world
       .controller(thread)
       .close(null, { env: null })

@@ -1,5 +1,5 @@
 import { endGate } from "../../adapters/gate.ts";
-import { bookmarkTip } from "../../adapters/jj/bookmark-move.ts";
+import { bookmarkTip, exportToGit } from "../../adapters/jj/bookmark-move.ts";
 import { setBookmark } from "../../adapters/jj/rewrites.ts";
 import { type GateRun, gateReport, type Job, passed } from "../../model/deliver/delivery.ts";
 import { fleetTrouble, isUnderWay, schedule } from "../../model/deliver/fleet.ts";
@@ -21,6 +21,7 @@ async function makeTarget(run: DeliveryRun): Promise<void> {
     if (trunk) await bookmarkTip(run, trunk.name);
     const start = delivery.startsAt ?? startingPoint(await world.watcher.view(repo.id));
     await setBookmark(jj, delivery.target, start);
+    await exportToGit(jj);
   });
 }
 

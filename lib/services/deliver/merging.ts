@@ -1,6 +1,8 @@
 import { crashPoint } from "../../adapters/crash-point.ts";
 import { advanceBookmark, bookmarkTip, exportToGit } from "../../adapters/jj/bookmark-move.ts";
+import { gitDirectory } from "../../adapters/jj/repo-files.ts";
 import { readCommits } from "../../adapters/jj/view.ts";
+import { gitRef } from "../../adapters/workspace/git-files.ts";
 import { commitMessage, gateReport, type Job, passed } from "../../model/deliver/delivery.ts";
 import type { BriefEvent } from "../../model/deliver/fleet.ts";
 import { scopeSetback } from "../../model/deliver/scope.ts";
@@ -19,10 +21,16 @@ export const UNRESOLVED =
 
 export async function targetTip(run: DeliveryRun): Promise<Commit> {
   const { world, repo, delivery } = run;
-  const tip = await withLock(world, repo.id, "write", async () => {
-    const commit = await bookmarkTip(run, delivery.target);
-    return (await world.watcher.view(repo.id)).commits[commit ?? ""];
-  });
+  const view = await world.watcher.view(repo.id);
+  const inJj = view.bookmarks.get(delivery.target)?.join() ?? "";
+  // While git and jj agree there is nothing to import, so no process runs and no lock is waited for.
+  const tip =
+    inJj === gitRef(gitDirectory(repo.root), `refs/heads/${delivery.target}`)
+      ? view.commits[inJj]
+      : await withLock(world, repo.id, "write", async () => {
+          const commit = await bookmarkTip(run, delivery.target);
+          return (await world.watcher.view(repo.id)).commits[commit ?? ""];
+        });
   if (tip) return tip;
   throw new KikiError(
     "failed",
