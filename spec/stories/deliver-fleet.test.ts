@@ -49,7 +49,7 @@ test("briefs ship in dependency order, and the result is a thread that lands", a
   });
   expect((await repo.kkJson("ls")).map(({ name }) => name)).toEqual(["deliver-parts"]);
   expect(readdirSync(box.file("code")).sort()).toEqual(["app", "app-kiki-deliver-parts"]);
-  expect(await repo.jj("log", "--no-graph", "-r", "heads(all()) ~ working_copies()")).toBe("");
+  expect(await repo.jj("log", "--no-graph", "-r", "empty() ~ working_copies() ~ root()")).toBe("");
 
   // A brief's closed thread no longer owns what it shipped.
   expect((await repo.kkApprove("thread", "destroy", "api")).code).toBe(0);
