@@ -1,4 +1,5 @@
 import { loadConfig } from "../lib/config/load.ts";
+import { SETTINGS } from "../lib/config/schema.ts";
 import { KikiError } from "../lib/model/errors.ts";
 import { NO_COLORS, THEMES } from "../lib/view/theme.ts";
 import { currentHome } from "../wire/identity.ts";
@@ -26,7 +27,7 @@ export function programFor(
       currentId: listing.threadId,
       home: process.env.HOME,
       toastMs: ui.toast_ttl_ms,
-      harnesses: ["claude-code", "codex", "shell"],
+      harnesses: SETTINGS["agent.default_harness"].type.choices ?? [],
       defaultHarness: agent.default_harness,
       defaultSidebar: ui.persistent_sidebar,
     },

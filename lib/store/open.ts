@@ -5,6 +5,10 @@ import { errorData, KikiError } from "../model/errors.ts";
 /** Turns SQLite's errors about the file itself into ones that name it. */
 export function aboutDatabase(file: string, error: unknown): unknown {
   const { code = "" } = Object(error) as { code?: string };
+  if (code === "ERR_DLOPEN_FAILED" || /^Could not locate the bindings/.test(errorData(error).message)) {
+    const hint = "install kiki again with `--allow-scripts=better-sqlite3`; in a clone, run `npm run setup`";
+    return new KikiError("failed", `SQLite's add-on is not built for Node ${process.versions.node}`, hint);
+  }
   if (/^SQLITE_(CORRUPT|NOTADB)/.test(code)) {
     const hint =
       "run `kk daemon stop`, then restore it from a backup or move it away; workspaces and commits are not in it";

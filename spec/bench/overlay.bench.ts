@@ -116,12 +116,14 @@ test("first paint, a jj operation until it shows, and rest", async () => {
 });
 
 test("a key to its repaint", async () => {
-  const { threads } = await populatedRepo(sandbox(), { files: 50, threads: 100 });
-  const ui = await openOverlay(threads[0], SCREEN);
+  const repo = await sandbox().repo("app", { init: true });
+  for (let n = 0; n < 99; n++) await repo.newThread(`t${n}`, ...(n % 4 ? ["--follows", `t${n - 1}`] : []));
+  const last = await repo.newThread("last");
+  const ui = await openOverlay(repo, SCREEN);
   const moves = await keyToRepaint(ui, Array(99).fill("j"));
   report({ what: "A key to its repaint, 100 threads", value: moves, target: 16.7 });
 
-  threads[99].write("long.txt", Array.from({ length: 50_000 }, (_, n) => `line ${n} of 50000\n`).join(""));
+  last.write("long.txt", Array.from({ length: 50_000 }, (_, n) => `line ${n} of 50000\n`).join(""));
   await ui.key("d", /\/500\d\d/);
   const pages = await keyToRepaint(ui, Array(99).fill("\x1b[6~"));
   report({ what: "A key to its repaint, a 50,000-line diff", value: pages, target: 16.7 });

@@ -30,8 +30,20 @@ test("the packed files, with only the declared dependencies, run the demo from a
   expect(packages.sort()).toEqual(Object.keys(manifest.dependencies));
 
   fs.mkdirSync(installed.file("node_modules"));
-  for (const name of packages)
+  const link = (name: string) =>
     fs.symlinkSync(`${PROJECT}/node_modules/${name}`, installed.file(`node_modules/${name}`));
+
+  // As npm leaves it when install scripts are not allowed.
+  link("bindings");
+  const unbuilt = installed.at("node_modules/better-sqlite3");
+  for (const part of ["lib", "package.json"])
+    fs.cpSync(`${PROJECT}/node_modules/better-sqlite3/${part}`, unbuilt.file(part), { recursive: true });
+  expect((await box.run(installed.file(manifest.bin.kk), "ls")).stderr).toContain("--allow-scripts");
+  unbuilt.write("build/Release/better_sqlite3.node", "for another Node");
+  expect((await box.run(installed.file(manifest.bin.kk), "ls")).stderr).toContain("--allow-scripts");
+  unbuilt.remove(".");
+
+  packages.forEach(link);
   expect(await box.must(installed.file(manifest.bin.kk), "demo")).toContain("both on disk");
 });
 

@@ -150,7 +150,7 @@ function drawRibbon(canvas: Canvas, state: State, y: number, columns: number): v
   const bound = keymap(state).flatMap(({ keys, label, ribbon }): Hint[] =>
     ribbon ? [[label ?? keys[0] ?? "", ribbon]] : [],
   );
-  const hints = [...(state.view?.hints() ?? []), ...bound];
+  const hints = [...(state.view?.hints() ?? bound)];
   const status = clip(searchStatus(state), Math.floor(columns / 2));
   // Whole hints drop off the end; `?` has them all.
   const room = columns - lineWidth(status) - 1;
