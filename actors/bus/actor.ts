@@ -1,13 +1,14 @@
-import { type MessagePort, parentPort } from "node:worker_threads";
+import { parentPort } from "node:worker_threads";
 import { createNanoEvents } from "nanoevents";
 import { run } from "../../lib/adapters/run.ts";
 import { errorData, KikiError } from "../../lib/model/errors.ts";
+import type { RunResult } from "../../lib/ports/run.ts";
 import type { AnyHandlers } from "../../lib/services/handler.ts";
 import { type Link, worldOver } from "../../lib/services/link.ts";
 import { serving } from "../../lib/services/serve.ts";
 import type { World } from "../../lib/services/world.ts";
 import { pack, unpack } from "./codec.ts";
-import type { FromActor, Reply, ToActor } from "./messages.ts";
+import { type FromActor, type Reply, SPAWNER, type ToActor } from "./messages.ts";
 
 export interface Actor {
   /** What other actors may call. */
@@ -19,8 +20,14 @@ export interface Actor {
 type Setup = (world: World, link: Link) => Actor | Promise<Actor>;
 type Api = Record<string, (...args: unknown[]) => unknown>;
 
-const port = parentPort as MessagePort;
-const post = (message: FromActor) => port.postMessage(message);
+/** Starting a program copies the daemon's page tables and stalls all its threads. Past this size that shows. */
+const HEAVY_BYTES = 160 * 2 ** 20;
+
+function post(message: FromActor): void {
+  if (parentPort) parentPort.postMessage(message);
+  // The spawner outlives a killed daemon until its programs have ended, and then has nobody to tell.
+  else process.send?.(message, () => {});
+}
 
 function log(message: string, error?: unknown): void {
   const detail =
@@ -47,7 +54,10 @@ function become(address: string, home: string, setup: Setup): (message: ToActor)
   const link: Link = {
     actor: address,
     home,
-    run,
+    run: (program, args, options) =>
+      options?.signal || process.memoryUsage.rss() < HEAVY_BYTES
+        ? run(program, args, options)
+        : (link.call(SPAWNER, "run", [program, args, options]) as Promise<RunResult>),
     log,
     call: (to, method, args) =>
       new Promise((resolve, reject) => {
@@ -115,12 +125,12 @@ function become(address: string, home: string, setup: Setup): (message: ToActor)
   };
 }
 
-/** Makes this worker an actor. Calls wait until `setup` has finished. */
+/** Makes this worker or process an actor. Calls wait until `setup` has finished. */
 export function runActor(setup: Setup): void {
   // Background work that fails must not take the actor's other work with it.
   process.on("unhandledRejection", (error) => log("background work failed", error));
   let receive: ((message: ToActor) => void) | undefined;
-  port.on("message", (message: ToActor) => {
+  (parentPort ?? process).on("message", (message: ToActor) => {
     if (message.kind === "become") receive = become(message.address, message.home, setup);
     else receive?.(message);
   });

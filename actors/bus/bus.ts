@@ -1,8 +1,7 @@
-import { join } from "node:path";
-import { Worker } from "node:worker_threads";
 import { createNanoEvents } from "nanoevents";
 import { type ErrorData, KikiError } from "../../lib/model/errors.ts";
 import { pack, unpack } from "./codec.ts";
+import { type Host, startHost } from "./hosts.ts";
 import { DAEMON, type FromActor, type Reply, type ToActor } from "./messages.ts";
 
 const FIRST_RESTART_MS = 100;
@@ -12,19 +11,10 @@ const SPARE_DELAY_MS = 300;
 type Answer = (reply: Reply) => void;
 
 interface Running {
-  worker: Worker;
+  host: Host;
   callsSent: number;
   answers: Map<number, Answer>;
   unlisten: (() => void)[];
-}
-
-function startWorker(kind: string): Worker {
-  // A small young generation keeps an idle worker small.
-  return new Worker(join(__dirname, `actor-${kind}.cjs`), {
-    resourceLimits: { maxYoungGenerationSizeMb: 2 },
-    // Node misses that a socket has closed its descriptor, and as the worker ends would close whatever has that number.
-    trackUnmanagedFds: false,
-  });
 }
 
 /** Carries calls and events between workers, starts each at its first call, and restarts one that dies. */
@@ -34,7 +24,7 @@ export class Bus {
   private readonly events = createNanoEvents<Record<string, (body: Uint8Array<ArrayBuffer>) => void>>();
   private lastCallId = 0;
   /** A controller that is already loaded, so that a new thread does not wait for one. */
-  private spare: Worker | undefined;
+  private spare: Host | undefined;
 
   constructor(
     private readonly home: string,
@@ -54,13 +44,13 @@ export class Bus {
     const known = this.running.get(address);
     if (known) return known;
     const [kind = ""] = address.split(":");
-    const worker = kind === "controller" ? this.takeSpare() : startWorker(kind);
-    const actor: Running = { worker, callsSent: 0, answers: new Map(), unlisten: [] };
+    const host = kind === "controller" ? this.takeSpare() : startHost(kind);
+    const actor: Running = { host, callsSent: 0, answers: new Map(), unlisten: [] };
     const startedAt = Date.now();
     this.running.set(address, actor);
-    worker.on("message", (message: FromActor) => this.receive(address, actor, message));
-    worker.on("error", (error: Error) => this.log(`${address} died: ${error.stack}`));
-    worker.on("exit", () => {
+    host.on("message", (message: FromActor) => this.receive(address, actor, message));
+    host.on("error", (error: Error) => this.log(`${address} died: ${error.stack}`));
+    host.on("exit", () => {
       if (this.running.get(address) !== actor) return;
       this.forget(address, actor);
       this.restartLater(address, Date.now() - startedAt);
@@ -71,17 +61,17 @@ export class Bus {
 
   keepSpare(): void {
     setTimeout(() => {
-      this.spare ??= startWorker("controller").on("error", () => {
+      this.spare ??= startHost("controller").on("error", () => {
         this.spare = undefined;
       });
     }, SPARE_DELAY_MS);
   }
 
-  private takeSpare(): Worker {
-    const worker = this.spare?.removeAllListeners("error") ?? startWorker("controller");
+  private takeSpare(): Host {
+    const host = this.spare?.removeAllListeners("error") ?? startHost("controller");
     this.spare = undefined;
     this.keepSpare();
-    return worker;
+    return host;
   }
 
   private forward(to: string, method: string, body: Uint8Array<ArrayBuffer>, answer: Answer): void {
@@ -123,7 +113,7 @@ export class Bus {
       case "retire":
         if (message.callsSeen !== actor.callsSent) break;
         this.forget(address, actor);
-        void actor.worker.terminate();
+        void actor.host.terminate();
     }
   }
 
@@ -147,6 +137,6 @@ export class Bus {
   }
 }
 
-function post({ worker }: Running, message: ToActor): void {
-  worker.postMessage(message);
+function post({ host }: Running, message: ToActor): void {
+  host.postMessage(message);
 }

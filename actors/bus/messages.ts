@@ -23,3 +23,6 @@ export type ToActor =
 
 /** The address of the main thread itself. */
 export const DAEMON = "daemon";
+
+/** The address of the actor that starts programs for the others. */
+export const SPAWNER = "spawner";

@@ -36,7 +36,8 @@ function checkpointState(view: RepoView, thread: Thread, head: Commit): Checkpoi
   return commitsBetween(view, [target], head.commit).every(({ blank }) => blank) ? "current" : "behind";
 }
 
-function waitsOf(thread: Thread, { stopped, owed, conflict }: Backlog, approvals: Approval[]): Wait[] {
+function waitsOf(thread: Thread, backlog: Backlog, agent: AgentState, approvals: Approval[]): Wait[] {
+  const { stopped, owed, conflict } = backlog;
   const repair = `kk repair ${shellQuote(thread.name)}`;
   const waits: Wait[] = [];
   const forPerson = (text: string, hint: string) => waits.push({ text, hint, needsPerson: true });
@@ -46,10 +47,9 @@ function waitsOf(thread: Thread, { stopped, owed, conflict }: Backlog, approvals
     waits.push({ text: `waits for ${stopped.waitingFor}, which is conflicted`, needsPerson: false });
   if (conflict) {
     const files = conflict.report.conflicts;
-    waits.push({
-      text: `conflicts in ${files.length === 1 ? files[0] : counted(files.length, "file")}`,
-      needsPerson: false,
-    });
+    const text = `conflicts in ${files.length === 1 ? files[0] : counted(files.length, "file")}`;
+    if (agent === "blocked" || agent === "exited") forPerson(text, "jj resolve");
+    else waits.push({ text, needsPerson: false });
   }
   for (const { kind, from } of owed) {
     if (kind === "EditsDisplaced")
@@ -108,7 +108,7 @@ function summarize(
     merged: thread.merged,
     behindTrunk:
       open && !parent && view?.trunk && head ? commitsBetween(view, [head.commit], view.trunk.tip).length : 0,
-    waits: [...waitsOf(thread, backlog, approvals), ...own.flatMap(({ waits }) => waits ?? [])],
+    waits: [...waitsOf(thread, backlog, agent, approvals), ...own.flatMap(({ waits }) => waits ?? [])],
     model: shared.model ?? null,
     contextPercent: shared.contextPercent ?? null,
   };

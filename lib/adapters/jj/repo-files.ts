@@ -1,16 +1,9 @@
-import {
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  statSync,
-  symlinkSync,
-  writeFileSync,
-} from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { repoPaths } from "../../model/home.ts";
 import type { Repo } from "../../model/repo.ts";
 import type { Run } from "../../ports/run.ts";
+import { replaceFile } from "../replace-file.ts";
 import { type Jj, jjIn } from "./runner.ts";
 
 // What kiki reads of jj's own files, where a command would cost too much. Contract tests pin each.
@@ -58,8 +51,7 @@ export function checkoutOperation(workspace: string): string | null {
 
 export function setCheckoutOperation(workspace: string, operation: string): void {
   const file = stateFile(workspace, "checkout");
-  writeFileSync(`${file}.kiki`, readFileSync(file).fill(operation, ...CHECKOUT_ID, "hex"), { flush: true });
-  renameSync(`${file}.kiki`, file);
+  replaceFile(file, readFileSync(file).fill(operation, ...CHECKOUT_ID, "hex"));
 }
 
 /** When jj last noted the state of the workspace's files. */
@@ -70,23 +62,24 @@ export const lockedSinceMs = (workspace: string) => modifiedMs(stateFile(workspa
 
 const desks = new Map<string, string>();
 
+/** The checkout file of a workspace, `kiki/none`, that the repo does not have. */
+const NO_CHECKOUT = "\x1a\x09kiki/none";
+
 /**
- * jj for commands about the whole repo, never `withFiles`. Run in a main checkout that git shares, any write
- * would reset git's index, so these run in a folder of kiki's that only points at the repo.
+ * jj for commands about the whole repo. Run in a main checkout that git shares, any write would reset git's
+ * index, so these run in a folder of kiki's that only points at the repo.
  */
 export function repoJj({ run, home }: { run: Run; home: string }, repo: Repo, purpose: string): Jj {
   const desk = join(repoPaths(home, repo.id).directory, "desk");
   if (desks.get(desk) !== repo.root) {
-    const target = repoDirectory(repo.root);
-    const pointer = join(desk, ".jj", "repo");
-    mkdirSync(join(desk, ".jj"), { recursive: true, mode: 0o700 });
-    try {
-      symlinkSync(join(repo.root, ".jj", "working_copy"), join(desk, ".jj", "working_copy"));
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
-    }
-    // Not truncated: another actor's jj may be reading the same text.
-    writeFileSync(pointer, target, { flag: statSync(pointer, { throwIfNoEntry: false }) ? "r+" : "w" });
+    const files = {
+      repo: repoDirectory(repo.root),
+      "working_copy/type": "local",
+      "working_copy/checkout": NO_CHECKOUT,
+    };
+    mkdirSync(join(desk, ".jj", "working_copy"), { recursive: true, mode: 0o700 });
+    // Each appears whole: another actor's jj may be reading it.
+    for (const [name, text] of Object.entries(files)) replaceFile(join(desk, ".jj", name), text);
     desks.set(desk, repo.root);
   }
   return jjIn(run, desk, purpose);

@@ -27,11 +27,14 @@ function repoClassifier(world: World, repo: Repo) {
   const noticeDisplaced = displacedEdits(world, repo);
   let sighting: Sighting | undefined;
   let converging = false;
+  const askedAbout = new Set<string>();
 
   async function assessAll(seen: Sighting, threads: Thread[]): Promise<Map<Thread, Assessment>> {
     const { view, raced } = seen;
     const heads = new Map<Thread, Commit>();
     for (const thread of threads.filter(isOpen)) {
+      // Its first checkout may be under way, and nobody should wait for that.
+      if (thread.lifecycle === "Creating" && !askedAbout.has(thread.id)) continue;
       const head = headOf(view, thread.workspaceName);
       if (head) heads.set(thread, head);
     }
@@ -153,8 +156,14 @@ function repoClassifier(world: World, repo: Repo) {
     // The repo's summary shows why, if it cannot be read.
     settle().catch(() => {});
   }
+
+  async function assess(threadId: string): Promise<Assessment | null> {
+    askedAbout.add(threadId);
+    return [...(await settle()).assessed].find(([{ id }]) => id === threadId)?.[1] ?? null;
+  }
+
   changed();
-  return { settle, changed };
+  return { settle, assess, changed };
 }
 
 /** Classifies every thread at each new view, and records the intents that follow. */
@@ -164,9 +173,6 @@ export function classifier(world: World): CascadeApi {
     world.on(event, ({ repoId }) => repos.known(repoId)?.changed());
   return {
     settle: async (repoId) => (await (await repos.of(repoId)).settle()).view,
-    async assess(repoId, threadId) {
-      const { assessed } = await (await repos.of(repoId)).settle();
-      return [...assessed].find(([{ id }]) => id === threadId)?.[1] ?? null;
-    },
+    assess: async (repoId, threadId) => (await repos.of(repoId)).assess(threadId),
   };
 }

@@ -1,0 +1,25 @@
+import { fork } from "node:child_process";
+import { join } from "node:path";
+import { Worker } from "node:worker_threads";
+import { SPAWNER, type ToActor } from "./messages.ts";
+
+/** What an actor runs in. It emits `message`, `error` and `exit`. */
+export type Host = NodeJS.EventEmitter & { postMessage(message: ToActor): void; terminate(): unknown };
+
+const WORKER_OPTIONS = {
+  // A small young generation keeps an idle actor small.
+  resourceLimits: { maxYoungGenerationSizeMb: 2 },
+  // Node misses that a socket has closed its descriptor, and as the worker ends would close whatever has that number.
+  trackUnmanagedFds: false,
+};
+
+/** A worker thread; but the spawner's whole use is to be a small process of its own. */
+export function startHost(kind: string): Host {
+  const file = join(__dirname, `actor-${kind}.cjs`);
+  if (kind !== SPAWNER) return new Worker(file, WORKER_OPTIONS);
+  const child = fork(file, { serialization: "advanced", execArgv: ["--max-semi-space-size=1"] });
+  return Object.assign(child, {
+    postMessage: (message: ToActor) => void child.send(message),
+    terminate: () => child.disconnect(),
+  });
+}

@@ -1,0 +1,4 @@
+import { run } from "../lib/adapters/run.ts";
+import { runActor } from "./bus/actor.ts";
+
+runActor(() => ({ api: { run } }));
