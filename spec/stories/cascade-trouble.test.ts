@@ -23,6 +23,20 @@ describe("edits that someone's jj command took off the disk", () => {
     await expectTidy(repo, parent, child);
   });
 
+  test("come back after an update-stale that follows a cascade, whatever is committed next", async () => {
+    const { repo, parent, child } = await pair();
+    editLine(child, 10, "first");
+    await parent.sh("echo 2 > parent.txt; jj status");
+    await child.kk("sync");
+    await repo.kk("daemon", "stop");
+    child.write("shared.txt", child.read("shared.txt").replace("first", "second"));
+    await child.sh("jj workspace update-stale; jj commit -m Meanwhile");
+    expect(child.read("shared.txt")).toContain("first");
+    expect((await child.kkJson("sync")).cascade).toBe("in sync");
+    expect(child.read("shared.txt")).toContain("line 9\nsecond\nline 11");
+    await expectTidy(repo, parent, child);
+  });
+
   test("stay after an undo in another workspace", async () => {
     const { repo, parent, child } = await pair();
     await child.sh("echo mine > recorded.txt; jj status");
@@ -61,7 +75,7 @@ describe("a cascade stops before it would", () => {
     child.write("settings.local", "secret\n");
     child.write("dump.sql", large);
     await parent.sh(
-      "echo shared > settings.local; echo small > dump.sql; jj file track --include-ignored settings.local",
+      "echo shared > settings.local; echo small > dump.sql; jj file track --include-ignored settings.local; jj status",
     );
     expect((await child.kkTry("sync")).stdout).toContain("2 ignored or untracked files");
     expect([child.read("settings.local"), child.read("dump.sql")]).toEqual(["secret\n", large]);

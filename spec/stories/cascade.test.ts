@@ -69,7 +69,7 @@ test("a conflict has readable markers, holds a grandchild back, and ends when a 
     "Cascade reconciliation produced conflicts in child. Resolve before continuing.",
   ]);
   expect(child.read("shared.txt")).toMatch(
-    /<{7} .*"Child work".*\nfrom the parent\n\|{7} .*\nline 5\n={7}\nfrom the child\n>{7} .*this thread's own edits/,
+    /<{7} .*"Child work".*\nfrom the parent\n\|{7} .*\nline 5\n={7}\nfrom the child\n>{7} .*own edits of child/,
   );
   await child.jj("status");
   expect(await grandchild.kk("sync")).toContain("waits for child, which is conflicted");

@@ -9,14 +9,14 @@ import { type Jj, quoted } from "./runner.ts";
 //
 // Dropping BASE merges the edits into the head's files, and folding EDITS into the head ends the parking.
 
-const described = (subject: string, among: string) => `(${among}) & subject(exact:${quoted(subject)})`;
+const described = (opening: string, among: string) => `(${among}) & subject(glob:${quoted(`${opening}*`)})`;
 
 /** `base` is `disk`, unless the head lacks some of `disk`'s work; then that work counts among the edits. */
-export async function park(jj: Jj, disk: string, base: string): Promise<void> {
+export async function park(jj: Jj, workspaceName: string, disk: string, base: string): Promise<void> {
   // Not checked out until it is filled: a snapshot must never land in BASE.
-  await jj.write(["new", "--no-edit", "@", "-m", SCRATCH_BASE]);
+  await jj.write(["new", "--no-edit", "@", "-m", SCRATCH_BASE + workspaceName]);
   await jj.write(["restore", "--from", base, "--into", described(SCRATCH_BASE, "@+")]);
-  await jj.write(["new", described(SCRATCH_BASE, "@+"), "-m", SCRATCH_EDITS]);
+  await jj.write(["new", described(SCRATCH_BASE, "@+"), "-m", SCRATCH_EDITS + workspaceName]);
   if (base !== disk) await jj.write(["restore", "--from", disk, "--into", "@"]);
 }
 
@@ -25,7 +25,13 @@ const PARKED_BASE = described(SCRATCH_BASE, "@-");
 /** Snapshots, merges, and writes just the files that differ. */
 export const dropBaseAndMoveFiles = (jj: Jj) => jj.withFiles(["abandon", PARKED_BASE]);
 
-export const dropBase = (jj: Jj, base = PARKED_BASE) => jj.write(["abandon", base]);
+export const dropScratch = (jj: Jj, scratch = PARKED_BASE) => jj.write(["abandon", scratch]);
+
+async function squash(jj: Jj, from: string, into: string): Promise<void> {
+  await jj.write(["squash", "--from", from, "--into", into, "--use-destination-message"]);
+}
+
+export const foldStray = (jj: Jj, edits: string) => squash(jj, edits, "@");
 
 /** `edits` is a revset; `isHead` says that the workspace is on it. */
 export async function foldEdits(
@@ -34,7 +40,7 @@ export async function foldEdits(
   isHead = true,
 ): Promise<void> {
   if (isHead) await jj.write(["edit", "@-"]);
-  await jj.write(["squash", "--from", edits, "--into", `(${edits})-`, "--use-destination-message"]);
+  await squash(jj, edits, `(${edits})-`);
 }
 
 /** Applies the difference between two commits' trees to `into`, merging. */
@@ -47,6 +53,6 @@ export async function graft(jj: Jj, from: string, to: string, into: string): Pro
   await jj.write(["restore", "--from", from, "--into", lower]);
   await jj.write(["new", "--no-edit", lower, "-m", SCRATCH_GRAFT]);
   await jj.write(["restore", "--from", to, "--into", upper]);
-  await jj.write(["squash", "--from", upper, "--into", into, "--use-destination-message"]);
+  await squash(jj, upper, into);
   await clear();
 }

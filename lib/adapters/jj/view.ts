@@ -1,4 +1,5 @@
 import type { Operation } from "../../model/cascade/operations.ts";
+import { SCRATCH } from "../../model/cascade/scratch.ts";
 import {
   ancestors,
   type Commit,
@@ -106,8 +107,8 @@ export async function readView(
   const work = `(${tips}..${heads})`;
   const revset = [
     `connected(${work}- | ${heads} | (${tips} ~ root()))`,
-    // Scratch commits lie just above a head.
-    `${threads}+ | ${threads}++ | working_copies() | ${main}- | bookmarks()`,
+    `${threads}+ | working_copies() | ${main}- | bookmarks()`,
+    `(ancestors(visible_heads() ~ remote_bookmarks(), 2) & subject(glob:${quoted(`${SCRATCH}*`)}))`,
   ].join(" | ");
   const rows = await logRows(jj, operation, revset, [within(`::${tips}`), within(remote)]);
   return parseView(operation, rows, trunk?.name ?? null);
@@ -146,15 +147,19 @@ export async function readOperations(jj: Jj, operation: string, limit: number): 
   );
 }
 
+export interface Version extends Revision {
+  parents: string[];
+}
+
 /** Every version that the commits have had, newest first. */
-export async function readEvolution(jj: Jj, operation: string, commits: string[]): Promise<Revision[]> {
-  const template = jsonRow(["json(self.commit().commit_id())", "json(self.commit().change_id())"]);
+export async function readEvolution(jj: Jj, operation: string, commits: string[]): Promise<Version[]> {
+  const template = jsonRow(COMMIT_FIELDS.slice(0, 3).map((field) => field.replace("self", "self.commit()")));
   const text = await jj.read(
     operation,
     ["evolog", "--no-graph", "-r", commits.join("|"), "-T", template],
     plain(),
   );
-  return jsonLines<[string, string]>(text).map(([commit, change]) => ({ commit, change }));
+  return jsonLines<Row>(text).map(([commit, change, parents]) => ({ commit, change, parents }));
 }
 
 export async function readConflictedFiles(jj: Jj, operation: string, commit: string): Promise<string[]> {

@@ -201,7 +201,7 @@ export function classify(situation: Situation): Need {
   const parent = liveParent(situation, thread.follows);
   const own = parent ? offTrunk(commitsBetween(view, [parent.head.commit], head.commit)) : chain;
 
-  const scratch = scratchOf(view, head, own);
+  const scratch = scratchOf(view, thread.workspaceName, own);
   const twins = raced
     ? [...chain, ...scratch].filter(({ divergent }) => divergent).map(({ change }) => change)
     : [];

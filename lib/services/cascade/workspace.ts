@@ -1,7 +1,7 @@
 import { crashPoint } from "../../adapters/crash-point.ts";
-import { dropBase, dropBaseAndMoveFiles, foldEdits, graft, park } from "../../adapters/jj/parking.ts";
+import { dropBaseAndMoveFiles, dropScratch, foldEdits, park } from "../../adapters/jj/parking.ts";
 import { isAtOperation } from "../../adapters/jj/repo-files.ts";
-import { byChange, readFile, snapshot } from "../../adapters/jj/rewrites.ts";
+import { readFile, snapshot } from "../../adapters/jj/rewrites.ts";
 import { type Jj, JjError, jjIn, rootFile } from "../../adapters/jj/runner.ts";
 import { pastSiblings } from "../../adapters/jj/sibling.ts";
 import { diffTree, treePaths } from "../../adapters/jj/trees.ts";
@@ -16,13 +16,12 @@ import {
 } from "../../adapters/workspace-scan.ts";
 import type { Assessment, FileChange, Need } from "../../model/cascade/classify.ts";
 import type { Obstacle } from "../../model/cascade/intent.ts";
-import { SCRATCH_BASE } from "../../model/cascade/scratch.ts";
 import { KikiError } from "../../model/errors.ts";
 import { repoPaths } from "../../model/home.ts";
-import type { Revision } from "../../model/repo-view.ts";
 import { shellQuote, shortId } from "../../model/text.ts";
 import type { Thread } from "../../model/thread.ts";
 import type { ThreadContext } from "../controller-contract.ts";
+import { clearLeftover } from "./leftovers.ts";
 import { convergeRaced } from "./twins.ts";
 
 /** kiki must not go on, and says why. */
@@ -46,7 +45,7 @@ export interface Shift {
   changes: FileChange[];
 }
 
-const MAX_TIDY_ROUNDS = 6;
+const MAX_TIDY_ROUNDS = 10;
 
 /** What a controller remembers of its workspace between steps. */
 export interface Memory {
@@ -93,32 +92,14 @@ export class Workspace {
   }
 
   private async tidy(
-    { operation, head }: Assessment,
+    assessment: Assessment,
     { twins, scratch }: Extract<Need, { kind: "Untidy" }>,
   ): Promise<void> {
     if (twins.length > 0) return convergeRaced(this.context.world, this.context.repo, twins);
     // A jj that outlived the last daemon may still be at work here. Taking the workspace's lock waits for it.
     await this.trySnapshot();
-    if ((await this.assess()).operation !== operation) return;
-    const base = scratch.find(({ subject }) => subject === SCRATCH_BASE);
-    const [edits] = scratch;
-    await this.unwatched(async () => {
-      if (!base) return edits && foldEdits(this.jj, byChange(edits.change), edits.commit === head.commit);
-      // Someone may have squashed work into BASE while the workspace was left parked.
-      const pure = await this.lastPureVersion(operation, base);
-      if (pure !== base.commit) await graft(this.jj, pure, base.commit, `${byChange(base.change)}-`);
-      await dropBase(this.jj, byChange(base.change));
-    });
-  }
-
-  /** The commit's newest version into which no other change had been squashed. */
-  private async lastPureVersion(operation: string, { commit: latest, change }: Revision): Promise<string> {
-    const versions = await readEvolution(this.jj, operation, [latest]);
-    for (const { commit } of versions.filter((version) => version.change === change)) {
-      const earlier = await readEvolution(this.jj, operation, [commit]);
-      if (earlier.every((version) => version.change === change)) return commit;
-    }
-    return latest;
+    if ((await this.assess()).operation !== assessment.operation) return;
+    await this.unwatched(() => clearLeftover(this.jj, assessment, scratch));
   }
 
   /** False if the workspace is stale. */
@@ -175,10 +156,10 @@ export class Workspace {
   /** Merges what is on disk into the head of a stale workspace; with `moveFiles`, the result goes back on disk. */
   async mergeEdits(disk: string, base: string, moveFiles: boolean): Promise<void> {
     await this.unwatched(async () => {
-      await park(this.jj, disk, base);
+      await park(this.jj, this.thread.workspaceName, disk, base);
       crashPoint("cascade:parked");
       if (moveFiles) await dropBaseAndMoveFiles(this.jj);
-      else await snapshot(this.jj).then(() => dropBase(this.jj));
+      else await snapshot(this.jj).then(() => dropScratch(this.jj));
       crashPoint("cascade:moved");
       await foldEdits(this.jj);
     });

@@ -215,6 +215,8 @@ export class Episode {
     const before = readDisk(thread.folder.path);
     await this.#jj(thread, args);
     if (discarding) this.#keepFactsBut(thread, before);
+    // On the trunk a file of the parent's is gone anyway, so jj forgets that the thread had deleted it.
+    if (args[0] === "rebase") thread.facts = thread.facts.filter(({ text }) => !text.endsWith("is gone"));
     // Work that was squashed into a parent is the parent's to discard, unless it is moved back at once.
     if (args[0] === "squash") await this.#boundary(thread, false);
   }
