@@ -3,7 +3,7 @@ import {
   anyOf,
   bookmarkRev,
   forgetFetched,
-  insertAfter,
+  insertBetween,
   readOutgoing,
   remoteBranchRev,
   remoteTrunkRev,
@@ -62,7 +62,10 @@ async function takeIn(site: Site, route: Route, entry: Incoming): Promise<void> 
         // The bookmark follows their commits through both rewrites.
         await setBookmark(jj, branch, theirs);
         if (await has(`${foreign} & divergent()`)) await renewChangeIds(jj, `${foreign} & divergent()`);
-        await insertAfter(jj, foreign, after);
+        // GitHub's "Update branch" is a merge of the trunk, which jj would otherwise drop as it moves a root.
+        const mergedIn = `parents(roots(${foreign}) & merges()) & ::${remoteTrunkRev(route.trunk)} ~ ::${after}`;
+        const parents = [...(await find(after)), ...(await find(mergedIn))];
+        await insertBetween(jj, foreign, parents, await find(`children(${after}) ~ ${foreign}`));
       }
       await forgetFetched(jj, remoteHead);
     }

@@ -131,3 +131,22 @@ test("a user's own fetch before kiki's poll does the child no harm", async () =>
   expect(remote.pull("auth").base).toBe("main");
   expect(remote.subjects("auth")).toEqual(["Start auth", "Finish auth"]);
 });
+
+test("a real conflict with the trunk holds the remote update only until it is resolved", async () => {
+  const { repo, remote } = await hostedRepo();
+  const [, auth] = await stackOf(repo, "nav", "auth");
+  await publish(auth, "--ready");
+  remote.commit("main", "Someone else's auth", { "auth.txt": "theirs\n" });
+  remote.merge("nav", "squash");
+  await summaryBecomes(repo, "nav", { merged: true });
+  expect((await auth.kkTry("sync")).code).toBe(3);
+  await until(async () => (await auth.kkTry("status")).stdout.includes("still has a conflict"));
+
+  auth.write("auth.txt", "both\n");
+  await auth.kk("sync");
+  await until(async () => (await repo.kkJson("approve", "--list")).length > 0);
+  expect(await approved(repo, "approve")).toMatch("as its conflict was resolved later");
+  expect([remote.pull("auth").base, remote.git("show", "auth:auth.txt")]).toEqual(["main", "both"]);
+  await summaryBecomes(repo, "auth", { cascade: "in sync", remoteUpdatePending: false, follows: null });
+  await expectNoTwins(repo);
+});

@@ -158,6 +158,28 @@ test.each([
   await summaryBecomes(repo, "auth", { lifecycle: "Active", cascade: "in sync" });
 });
 
+test.each(["more work", "a rewrite"])(
+  "a merge by the Update branch button is taken in, after %s",
+  async (local) => {
+    const { repo, remote } = await hostedRepo();
+    const [nav, auth] = await stackOf(repo, "nav", "auth");
+    await publish(auth);
+    remote.commit("main", "Unrelated", { "other.txt": "other\n" });
+    remote.updateBranch("nav");
+    if (local === "a rewrite") await nav.jj("describe", "@--", "-m", "Begin nav");
+    nav.write("more.txt", "more\n");
+
+    const { code, text } = await nav.kkApprove("publish", "--no-edit");
+    expect(text).toMatch(/take in 1 commit .*\n +\w+ Merge branch 'main' into nav/);
+    expect(code, text).toBe(3);
+    for (const thread of [nav, auth]) await thread.kk("sync");
+    expect(auth.read("other.txt")).toBe("other\n");
+    await publish(nav, "--downstack");
+    expect([remote.files("nav"), remote.files("auth")]).toEqual([["more.txt", "nav.txt"], ["auth.txt"]]);
+    await expectNoTwins(repo);
+  },
+);
+
 test("a commit that arrives between the approval and the push is not overwritten", async () => {
   const { github, repo, remote } = await hostedRepo();
   const [auth] = await stackOf(repo, "auth");

@@ -113,8 +113,13 @@ export const attribute = (jj: Jj, revset: string) => jj.write(["metaedit", "--fo
 export const signUnpushed = (jj: Jj, heads: string) =>
   jj.write(["sign", "-r", `(remote_bookmarks()..${heads}) & mine() & ~signed()`]);
 
-export const insertAfter = (jj: Jj, commits: string, after: string) =>
-  jj.write(["rebase", "-r", commits, "--insert-after", after]);
+/** Puts the commits on `parents`, and under `children` if there are any. */
+export const insertBetween = (jj: Jj, commits: string, parents: string[], children: string[]) =>
+  jj.write([
+    ...["rebase", "-r", commits],
+    ...parents.flatMap((id) => [children.length > 0 ? "--insert-after" : "-o", byCommit(id)]),
+    ...children.flatMap((id) => ["--insert-before", byCommit(id)]),
+  ]);
 
 export const renewChangeIds = (jj: Jj, revset: string) =>
   jj.write(["metaedit", "--update-change-id", revset]);

@@ -47,7 +47,7 @@ export function chooseMembers(
 export interface Reach {
   threadId: string;
   head: string;
-  /** Stop at this change, unless a follower stands on more. */
+  /** Stop at this change, unless a follower stands on more or it has a conflict. */
   upTo: string | null;
 }
 
@@ -81,7 +81,9 @@ export function shareCommits(
   for (const [i, { threadId, upTo }] of [...reaches.entries()].reverse()) {
     const own = owned[i] ?? [];
     const stops = own.some(({ changeId }) => changeId === upTo);
-    const tip = own.findLast(({ id, changeId }) => !stops || stoodOn.has(id) || changeId === upTo);
+    const needed = own.findLastIndex(({ id, changeId }) => !stops || stoodOn.has(id) || changeId === upTo);
+    // A conflict cannot go out without the commit that resolves it.
+    const tip = own.slice(needed).find(({ conflict }) => !conflict) ?? own[needed];
     const share = tip ? below([tip.id], (id) => owners.get(id) === threadId) : [];
     for (const { parents } of share) for (const parent of parents) stoodOn.add(parent);
     shares.set(threadId, share);

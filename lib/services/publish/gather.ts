@@ -41,7 +41,10 @@ export async function gather(site: Site, threadId: string, request: Request): Pr
   const before = await readStack(site, threadId, request);
   const { route, survey } = await findRoute(
     site,
-    before.members.map(({ thread }) => branchOf(thread, before.publications)),
+    before.members.flatMap(({ thread }) => {
+      const base = before.publications.get(thread.id)?.pull?.base;
+      return [branchOf(thread, before.publications), ...(base ? [base] : [])];
+    }),
     [...before.publications.values()].flatMap(({ threadId: id, pull }) =>
       pull && (isOpenPull(pull) || before.members.some(({ thread }) => thread.id === id)) ? [pull.id] : [],
     ),

@@ -9,7 +9,7 @@ import {
   planPublish,
 } from "../../model/publish/plan.ts";
 import { publishLines, takeInLines } from "../../model/publish/plan-text.ts";
-import { slugOf } from "../../model/publish/pull-request.ts";
+import { isOpen, slugOf } from "../../model/publish/pull-request.ts";
 import { staleStackComments } from "../../model/publish/stack-comment.ts";
 import { counted, shellQuote } from "../../model/text.ts";
 import type { Thread } from "../../model/thread.ts";
@@ -103,7 +103,8 @@ function notesOn(
   const forced = outgoing.filter(({ push }) => push === "force").map(({ threadId }) => threadId);
   const stranded = [...publications.values()].filter(
     ({ threadId, stackedOn, pull }) =>
-      pull?.state !== "merged" &&
+      pull &&
+      isOpen(pull) &&
       forced.includes(stackedOn ?? "") &&
       !outgoing.some((each) => each.threadId === threadId),
   );

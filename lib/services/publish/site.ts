@@ -55,7 +55,11 @@ export const pollMs = (place: Place) => configOf(place).github.poll_seconds * 10
 export async function findRoute(site: Site, branches: readonly string[], pullIds: readonly string[]) {
   const { remote: pushRemote, trunk: chosenTrunk } = configOf(site).repo;
   const urls = await remoteUrls(site.jj, await site.operation());
-  const survey = await site.forge.survey(await addressOf(site, urls, pushRemote), branches, pullIds);
+  const survey = await site.forge.survey(
+    await addressOf(site, urls, pushRemote),
+    [...new Set(branches)],
+    pullIds,
+  );
   const source = survey.repository;
   if (!survey.canPush) {
     const hint = "fork it with `gh repo fork --remote`, then run the same command again";

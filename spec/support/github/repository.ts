@@ -212,6 +212,15 @@ export class Repository {
     return commit;
   }
 
+  /** The "Update branch" button, which merges the base into the head. */
+  updateBranch(branch: string): string {
+    const { head, base, baseCommit } = this.pull(branch);
+    const args = ["commit-tree", this.#mergeTree(head, baseCommit), "-p", head, "-p", baseCommit];
+    const commit = this.#git(args, `Merge branch '${base}' into ${branch}`, identity("Reviewer"));
+    this.setBranch(branch, commit);
+    return commit;
+  }
+
   setBranch(branch: string, commit: string | null) {
     this.git("update-ref", ...(commit ? [`refs/heads/${branch}`, commit] : ["-d", `refs/heads/${branch}`]));
     this.refresh();
