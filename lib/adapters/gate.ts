@@ -6,12 +6,16 @@ import { processes } from "./processes/index.ts";
 const KEPT_BYTES = 32 * 1024;
 
 // One stream keeps the output in order. It is a real pipe, since on Linux /dev/stderr cannot be opened on the
-// socket that Node gives a child. What the gate leaves running would hold the pipe open, so it is ended.
+// socket that Node gives a child. What the gate leaves running may hold that pipe open, so the group is asked to
+// end, and then killed, wrapper and all. That is why the gate's code travels on stderr.
 const WRAPPER = `
 trap "" TERM
-exec 3>&1
-gate() (trap - TERM; exec sh -c "$1" 2>&1 </dev/null 3>&- 4>&-)
-exit $({ { gate "$1"; echo $? >&4; kill -s TERM -- -$$; } | cat >&3; } 4>&1)`;
+{
+  (trap - TERM; exec sh -c "$1" 2>&1 </dev/null)
+  echo "exit $?" >&2
+  kill -s TERM -- -$$
+  (cd /; sleep 2; kill -s KILL -- -$$) >/dev/null 2>&1 &
+} | cat`;
 
 export interface GateRequest {
   command: string;
@@ -44,5 +48,8 @@ export async function runGate(run: Run, request: GateRequest): Promise<GateRun> 
   const { code, timedOut, stdout, stderr } = await run("/bin/sh", ["-c", WRAPPER, "gate", command], options);
   if (timedOut || signal.aborted) await endGate(run, request);
   signal.throwIfAborted();
-  return { when, code, timedOut, output: stripVTControlCharacters(stdout + (timedOut ? "" : stderr)) };
+  const exit = /^exit (\d+)$/m.exec(stderr);
+  // With no such line the gate never started, or something killed the wrapper.
+  const output = stripVTControlCharacters(exit || timedOut ? stdout : stdout + stderr);
+  return { when, code: exit ? Number(exit[1]) : code || 1, timedOut, output };
 }

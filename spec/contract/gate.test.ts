@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
 import { runGate } from "../../lib/adapters/gate.ts";
 import { run } from "../../lib/adapters/run.ts";
-import { isAlive, sandbox, until } from "../support/sandbox.ts";
+import { isAlive, sandbox, signal, until } from "../support/sandbox.ts";
 
 function gate(command: string, timeoutMs = 60_000) {
   const { path: directory, env } = sandbox();
-  const { signal } = new AbortController();
-  return runGate(run, { command, when: "after the work", directory, env, mark: "m", timeoutMs, signal });
+  const request = { command, directory, env, mark: "m", timeoutMs, signal: new AbortController().signal };
+  return runGate(run, { ...request, when: "after the work" });
 }
 
 test.each([
@@ -17,10 +17,19 @@ test.each([
   expect(await gate(command)).toMatchObject({ code, output, timedOut: false });
 });
 
-test("what a gate leaves running is ended", async () => {
-  const { code, output } = await gate("sleep 600 & echo $!");
+test.each(["", "trap '' TERM;"])("what `%s sleep &` leaves running is ended", async (first) => {
+  const { code, output } = await gate(`${first} sleep 600 & echo $!`);
   expect([code, output]).toEqual([0, expect.stringMatching(/^\d+\n$/)]);
   await until(() => !isAlive(Number(output)));
+});
+
+test("a daemon that a gate starts, and that keeps its output open, does not hold up the verdict", async () => {
+  const daemon = 'child_process.spawn("sleep", ["600"], { detached: true, stdio: "inherit" })';
+  const { code, timedOut, output } = await gate(
+    `node -e 'const c = ${daemon}; c.unref(); console.log(c.pid)'`,
+  );
+  expect([code, timedOut, output]).toEqual([0, false, expect.stringMatching(/^\d+\n$/)]);
+  signal(Number(output));
 });
 
 test("only the end of a long output is kept", async () => {
