@@ -253,12 +253,12 @@ test("the gate's own workspace is set up like a thread's, and holds nothing that
     box,
     {
       honest: makes("a.txt", {
-        gate: 'test -f a.txt -a -f .env -a -f setup.out -a -n "$KIKI_PORT" && touch built.out',
+        gate: `test -f a.txt -a -f .env -a -f setup.out -a -n "$KIKI_PORT" && ! grep gate README.md && touch built.out && if ${UNDER_LOCK}; then echo gate >> README.md; fi`,
       }),
       ignored: { does: "touch b.txt built.out", gate: "test -f built.out", deps: ["honest"] },
       rewrites: {
         does: "jj describe -r @- -m hijacked 2> $DESK/refusal; touch c.txt",
-        gate: "test -f c.txt",
+        gate: "test -f c.txt && ! grep gate README.md",
         deps: ["honest"],
       },
     },

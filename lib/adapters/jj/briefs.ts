@@ -28,11 +28,8 @@ export const liftIntoHead = (jj: Jj, change: string, paths: string[]) =>
     ...paths.map(rootFile),
   ]);
 
-/** Drops the workspace's edits, and puts it on a commit. Only for a workspace of kiki's own. */
-export async function startOn(jj: Jj, commit: string): Promise<void> {
-  await jj.withFiles(["restore"]);
-  await jj.withFiles(["new", commit]);
-}
+/** Only for a workspace of kiki's own. */
+export const dropEdits = (jj: Jj) => jj.withFiles(["restore"]);
 
 /** Forgets a workspace of kiki's own, with whatever a gate left in its head. */
 export async function discardWorkspace(jj: Jj, name: string): Promise<void> {

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { endGate } from "../../adapters/gate.ts";
 import { bookmarkTip, exportToGit } from "../../adapters/jj/bookmark-move.ts";
 import { setBookmark } from "../../adapters/jj/rewrites.ts";
@@ -8,7 +9,13 @@ import { startingPoint } from "../../model/repo-view.ts";
 import { createThread } from "../threads/new.ts";
 import { withLock } from "../with-lock.ts";
 import { BRIEF_STEPS } from "./brief-steps.ts";
-import { checkOut, type GatePlace, gateIn, removeGateWorkspace } from "./gate-workspace.ts";
+import {
+  checkOut,
+  type GatePlace,
+  gateIn,
+  moveGateWorkspace,
+  removeGateWorkspace,
+} from "./gate-workspace.ts";
 import { targetTip } from "./merging.ts";
 import type { DeliveryRun } from "./run.ts";
 
@@ -35,7 +42,15 @@ async function endEarlierGates(run: DeliveryRun): Promise<void> {
   }
 }
 
-async function carry(run: DeliveryRun, job: Job, signal: AbortSignal): Promise<void> {
+/** Spares the first merge a whole checkout. If it fails here, that merge tries again and reports why. */
+function makeGateWorkspaceEarly(run: DeliveryRun): Promise<void> {
+  const make = async () => {
+    if (!existsSync(run.delivery.gateWorkspace)) await moveGateWorkspace(run, (await targetTip(run)).commit);
+  };
+  return withLock(run.world, run.repo.id, "merge", make).catch(() => {});
+}
+
+async function carry(run: DeliveryRun, job: Job, signal: AbortSignal, onStep: () => void): Promise<void> {
   if (!job.progress.step) await run.record(job, { type: "started", at: Date.now() });
   while (job.progress.step && isUnderWay(job.progress) && !signal.aborted) {
     try {
@@ -43,7 +58,7 @@ async function carry(run: DeliveryRun, job: Job, signal: AbortSignal): Promise<v
     } catch (error) {
       if (!signal.aborted) await run.record(job, { type: "stopped", trouble: run.troubleOf(error) });
     }
-    if (job.progress.commit) run.wakeFleet?.();
+    onStep();
   }
 }
 
@@ -55,13 +70,19 @@ export async function runFleet(run: DeliveryRun, signal: AbortSignal): Promise<F
   const going = new Set<string>();
   const jobs = new Map(run.jobs.map((job) => [job.brief.id, job]));
   const briefs = run.jobs.map((job) => job.brief);
+  let early: Promise<void> | undefined;
+  const afterStep = ({ brief, progress }: Job) => {
+    if (progress.commit) return run.wakeFleet?.();
+    const allAtWork = () => [...going].every((id) => jobs.get(id)?.progress.step === "working");
+    if (!early && brief.gate !== null && allAtWork()) early = makeGateWorkspaceEarly(run);
+  };
   await new Promise<void>((resolve, reject) => {
     run.wakeFleet = () => {
       const progress = new Map(run.jobs.map((job) => [job.brief.id, job.progress]));
       for (const id of signal.aborted ? [] : schedule(briefs, progress, going, run.delivery.parallel)) {
         const job = jobs.get(id) as Job;
         going.add(id);
-        carry(run, job, signal).then(() => {
+        carry(run, job, signal, () => afterStep(job)).then(() => {
           going.delete(id);
           if (job.progress.trouble && going.size > 0)
             run.notify(`${id} needs a person`, job.progress.trouble);
@@ -73,6 +94,7 @@ export async function runFleet(run: DeliveryRun, signal: AbortSignal): Promise<F
     run.wakeFleet();
   }).finally(() => {
     run.wakeFleet = undefined;
+    return early;
   });
   const trouble = fleetTrouble(run.jobs.map((job) => job.progress));
   return trouble ? { type: "failed", trouble } : { type: "shipped" };

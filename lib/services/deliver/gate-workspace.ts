@@ -2,12 +2,14 @@ import { existsSync } from "node:fs";
 import { mkdir, readdir, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { endGate, runGate } from "../../adapters/gate.ts";
-import { discardWorkspace, startOn } from "../../adapters/jj/briefs.ts";
+import { discardWorkspace, dropEdits } from "../../adapters/jj/briefs.ts";
 import { jjIn } from "../../adapters/jj/runner.ts";
 import { recordedFiles } from "../../adapters/jj/workspace-files.ts";
-import { checkOutOnTop, registerWorkspace } from "../../adapters/jj/workspaces.ts";
+import { checkOutOnTop, firstCheckOut, registerWorkspace } from "../../adapters/jj/workspaces.ts";
+import { isUntouched } from "../../adapters/workspace-scan.ts";
 import { type GateRun, gateReport, passed } from "../../model/deliver/delivery.ts";
 import { KikiError } from "../../model/errors.ts";
+import { headOf } from "../../model/repo-view.ts";
 import type { Environment } from "../../ports/run.ts";
 import { refuseUnapprovedCode } from "../threads/committed-code.ts";
 import { copyPrivateFiles, portBlockFor, workspaceEnvironment } from "../threads/furnish.ts";
@@ -62,27 +64,38 @@ async function sweep(directory: string, tracked: string[]): Promise<void> {
  * kiki's own workspace, which no agent touches. It is kept from one gate to the next, because a new one costs
  * a whole checkout. Its users take turns by the merge lock.
  */
-export async function checkOut(run: DeliveryRun, commit: string, signal: AbortSignal): Promise<GatePlace> {
+export async function moveGateWorkspace(run: DeliveryRun, commit: string): Promise<void> {
   const { world, repo, delivery } = run;
   const directory = delivery.gateWorkspace;
   const jj = jjIn(world.run, directory, "deliver");
-  const env = await run.environment(signal);
-  const settings = run.settings(env);
-  const { config } = settings;
   const reuse = async () => {
-    await sweep(directory, recordedFiles(directory));
-    await withLock(world, repo.id, "checkout", () => startOn(jj, commit));
+    const tracked = recordedFiles(directory);
+    const [view] = await Promise.all([world.watcher.view(repo.id), sweep(directory, tracked)]);
+    const isClean = headOf(view, nameOf(run))?.blank && isUntouched(directory, tracked);
+    await withLock(world, repo.id, "checkout", async () => {
+      if (!isClean) await dropEdits(jj);
+      await checkOutOnTop(jj, commit);
+    });
     return true;
   };
   // It goes stale if the user rewrites the target.
-  if (!existsSync(directory) || !(await reuse().catch(() => false))) {
-    await removeGateWorkspace(run);
-    await mkdir(dirname(directory), { recursive: true });
-    await withLock(world, repo.id, "write", () => registerWorkspace(run.jj, nameOf(run), directory));
-    await withLock(world, repo.id, "checkout", () => checkOutOnTop(jj, commit));
-  }
-  await copyPrivateFiles(world, repo, directory, config, delivery.harness, env);
+  if (existsSync(directory) && (await reuse().catch(() => false))) return;
+  await removeGateWorkspace(run);
+  await mkdir(dirname(directory), { recursive: true });
+  await withLock(world, repo.id, "write", () => registerWorkspace(run.jj, nameOf(run), directory, commit));
+  await withLock(world, repo.id, "checkout", () => firstCheckOut(jj));
+}
+
+/** The gate's workspace on this commit, set up as a thread's would be. */
+export async function checkOut(run: DeliveryRun, commit: string, signal: AbortSignal): Promise<GatePlace> {
+  const { world, repo, delivery } = run;
+  const directory = delivery.gateWorkspace;
+  const env = await run.environment(signal);
+  const settings = run.settings(env);
+  const { config } = settings;
+  await moveGateWorkspace(run, commit);
   const port = await portBlockFor(world);
+  await copyPrivateFiles(world, repo, directory, config, delivery.harness, env);
   const place = { directory, env: { ...env, ...workspaceEnvironment(repo, directory, port, config) } };
   if (config.workspace.setup) {
     await refuseUnapprovedCode(world, repo, settings);
