@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { DeliveryStatus } from "../../lib/model/deliver/status.ts";
 import { singleFlight } from "../../lib/model/single-flight.ts";
 import { briefNote, runHeader, runLines } from "../../lib/view/delivery.ts";
@@ -8,6 +9,8 @@ import { subscribe } from "../../wire/subscription.ts";
 import { endProgress, remark } from "../output.ts";
 
 const TICK_MS = 1000;
+/** Changes come in bursts, and each look costs as much as the run is long. */
+const FRAME_MS = 100;
 
 interface Display {
   show(run: DeliveryStatus): void;
@@ -67,8 +70,9 @@ export async function watchRun(first: DeliveryStatus, isAtRest: (run: DeliverySt
   const refresh = singleFlight(async () => {
     if (done.signal.aborted) return;
     latest = await client.call("deliver.status", { run: first.id });
-    if (isAtRest(latest)) done.abort();
-    else display.show(latest);
+    if (isAtRest(latest)) return done.abort();
+    display.show(latest);
+    await sleep(FRAME_MS);
   });
 
   const leave = () => {
