@@ -132,9 +132,9 @@ test("a gate that hangs under the lock is ended with all that it started, and th
   const { code, text } = await fleet.repo.kkApprove(...fleet.args);
   const run = await fleet.status();
   expect([code, statesOf(run)]).toEqual([3, { hangs: "needs-human", after: "waiting", other: "shipped" }]);
-  expect(text).toContain("ran out of time on the rebased commit");
+  expect(text.replace(/\s+/g, " ")).toContain("ran out of time on the rebased commit");
   expect(text).toContain("kk deliver resume");
-  expect(run.lastError.length).toBeLessThan(4000);
+  expect(run.lastError.split("\n").length).toBeLessThan(70);
   expect(isAlive(Number(fleet.desk.read("pid")))).toBe(false);
   expect(await fleet.files(run.target)).toEqual(["README.md", "c.txt"]);
   expect(box.read("code/app-kiki-hangs/a.txt")).toBe("done\n");

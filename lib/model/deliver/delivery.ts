@@ -76,11 +76,17 @@ export function gateVerdict(gate: GateRun): string {
 }
 
 const REPORTED_CHARACTERS = 3000;
+const REPORTED_LINES = 60;
 const BEFORE_OUTPUT = ". Its output ends:";
 
 /** Short enough to travel as a message to any harness. */
 export function gateReport(gate: GateRun): string {
-  const output = gate.output.trimEnd().slice(-REPORTED_CHARACTERS);
+  const output = gate.output
+    .trimEnd()
+    .slice(-REPORTED_CHARACTERS)
+    .split("\n")
+    .slice(-REPORTED_LINES)
+    .join("\n");
   return `the gate ${gateVerdict(gate)}${output ? `${BEFORE_OUTPUT}\n${output}` : ", and printed nothing."}`;
 }
 

@@ -127,7 +127,7 @@ async function tryToLand(run: DeliveryRun, job: Job, signal: AbortSignal): Promi
       await removeGateWorkspace(run);
       return {
         type: "sent-back",
-        setback: `your work now sits on what has shipped meanwhile, and ${gateReport(gate)}`,
+        setback: `in a clean checkout, on top of all that has shipped, ${gateReport(gate)}`,
       };
     }
   }
