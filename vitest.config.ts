@@ -7,6 +7,8 @@ export default defineConfig(({ mode }) => {
     define: { KIKI_BUILD: JSON.stringify("source") },
     test: {
       include: [mode === "bench" ? "spec/bench/**/*.bench.ts" : "spec/**/*.test.ts"],
+      // These need what only Linux has: mount namespaces, and file names that are not text.
+      exclude: process.platform === "linux" ? [] : ["**/*.linux.test.ts"],
       globalSetup: "spec/support/global-setup.ts",
       testTimeout: timeout,
       hookTimeout: timeout,

@@ -41,7 +41,13 @@ async function checkOut(scope: Scope, { thread, base, adoptsBookmark }: CreateSt
 export const createSaga: Saga<Scope, CreateState> = {
   name: "create",
   steps: [
-    { name: "record", run: ({ context }, { thread, base }) => context.db.reserveThread(thread, base) },
+    {
+      name: "record",
+      async run(scope, { thread, base }) {
+        scope.needEnv();
+        await scope.context.db.reserveThread(thread, base);
+      },
+    },
     {
       name: "workspace",
       progress: "adding the workspace",

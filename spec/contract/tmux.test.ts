@@ -47,8 +47,11 @@ test("a session has its three panes under an odd configuration and an odd path",
   expect(await box.tmux("list-sessions", "-F", "#{session_path}")).toBe(work.path);
   await start("pwd > where");
   await until(() => work.read("where") === `${work.path}\n`);
-  await box.tmux("resize-window", "-x", "220");
-  await until(async () => (await box.tmux("list-panes", "-a", "-F", "#{pane_width}")).startsWith("32\n"));
+  await box.tmux("resize-window", "-x", "118", "-y", "28");
+  const sizes = () => box.tmux("list-panes", "-a", "-F", "#{pane_width}x#{pane_height}");
+  await until(async () => expect((await sizes()).split("\n")).toEqual(["32x28", "85x20", "85x7"]) ?? true);
+  await box.tmux("resize-pane", "-Z", ";", "resize-window", "-x", "200");
+  expect(await box.tmux("display-message", "-p", "#{window_zoomed_flag}")).toBe("1");
 });
 
 test("the program gets the caller's environment byte for byte, and tmux never sees it", async () => {

@@ -1,7 +1,9 @@
+import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import { describe, expect, test } from "vitest";
 import { agentStack, eventually } from "../support/agent-stack.ts";
 import { gate, sh } from "../support/agents.ts";
+import { claudeLine } from "../support/records.ts";
 import { sandbox } from "../support/sandbox.ts";
 
 const ASKS_PERMISSION = { claude: { permissions: { defaultMode: "default", allow: [] } } };
@@ -190,6 +192,22 @@ describe("claude-code", () => {
     expect(script.requests[0].text).toContain("USER-INSTRUCTIONS");
     expect(script.requests[1].latest).toContain("USER-SAYS-NO");
     expect(child.exists("forbidden")).toBe(false);
+  });
+
+  test("of thousands of old logs, none is read", async () => {
+    const { box, repo, start, reaches } = await agentStack();
+    const project = box.file("code/app-kiki-child").replace(/\W/g, "-");
+    const logs = Array.from({ length: 2000 }, () =>
+      box.write(`.claude/projects/${project}/${randomUUID()}.jsonl`, claudeLine("user", "OLD-TALK")),
+    );
+    // A read moves an access time that is older than the file's last change.
+    for (const log of logs) fs.utimesSync(log, 0, new Date());
+    const { child } = await start();
+    await reaches({ agent: "finished" });
+    await repo.kk("daemon", "restart");
+    const said = await child.kk("thread", "transcript");
+    expect([said.includes("THE-TASK"), said.includes("OLD-TALK")]).toEqual([true, false]);
+    expect(logs.filter((log) => fs.statSync(log).atimeMs > 0)).toEqual([]);
   });
 
   test("a long message arrives whole", async () => {

@@ -1,4 +1,3 @@
-import fs from "node:fs";
 import { expect, test } from "vitest";
 import { installAgents } from "../support/agents.ts";
 import { isAlive, sandbox, until } from "../support/sandbox.ts";
@@ -113,16 +112,6 @@ test("what a process writes as it ends is kept, and none of the session's is lef
     ["last words\n"],
     false,
   ]);
-});
-
-test.runIf(process.platform === "linux")("a file whose name is not UTF-8 is never deleted", async () => {
-  const { box, repo } = await start();
-  const auth = await repo.newThread("auth");
-  auth.write("data/seed", "");
-  fs.writeFileSync(Buffer.concat([Buffer.from(`${auth.path}/data/`), Buffer.from([0xe9])]), "latin");
-  auth.remove("data/seed");
-  expect((await repo.kkApprove("close", "auth")).code).toBe(0);
-  expect((await box.run("grep", "-rlx", "-D", "skip", "latin", box.kikiHome)).stdout).toContain("/recovery/");
 });
 
 test("typed in the thread's own shell pane, close reports, and the client goes to the parent", async () => {

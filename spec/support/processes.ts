@@ -44,7 +44,8 @@ export function processTable() {
     .split("\n")
     .flatMap((line) => {
       const [, pid, parent, state, command] = line.match(/^\s*(\d+)\s+(\d+)\s+(\S+)\s+(.*)$/) ?? [];
-      return pid && !state.startsWith("Z") ? [{ pid: Number(pid), parent: Number(parent), command }] : [];
+      // A zombie that still has threads ("l") still holds its files and sockets.
+      return pid && !/^Z[^l]*$/.test(state) ? [{ pid: Number(pid), parent: Number(parent), command }] : [];
     });
 }
 

@@ -49,22 +49,33 @@ const paneIn = (home: PaneHome, role: PaneRole) => [
   ...paneCommand(home.pipes, role),
 ];
 
+/** tmux spreads a change of the window's size evenly over its panes, which would crush the small ones. */
+function keepSize(window: string, role: "sidebar" | "shell", size: string): Command {
+  const [slot, corner] = role === "sidebar" ? [0, "{top-left}"] : [1, "{bottom-right}"];
+  // Resizing a pane would end a zoom.
+  const isThere = `#{?window_zoomed_flag,0,#{m:*kiki-pane-${role}*,#{pane_start_command}}}`;
+  const resize = `if-shell -F -t '${corner}' '${isThere}' "resize-pane -t '${corner}' ${size}"`;
+  return ["set-hook", "-w", "-t", window, `window-resized[${slot}]`, resize];
+}
+
 /** Splits the agent's pane, which stays the active one. */
 function splits(agent: string, home: PaneHome, { shell, sidebar }: Layout): Command[] {
   const split = ["split-window", "-d", "-t", agent];
   const commands: Command[] = [];
   if (sidebar) {
     const width = String(sidebar.columns);
-    // tmux spreads a change of size over all the panes, and the sidebar is to keep its width.
-    const keepWidth = `if-shell -F -t '{top-left}' '#{m:*kiki-pane-sidebar*,#{pane_start_command}}' "resize-pane -t '{top-left}' -x ${width}"`;
     commands.push(
       [...split, "-hbf", "-l", width, ...paneIn(home, "sidebar")],
-      ["set-hook", "-w", "-t", agent, "window-resized", keepWidth],
+      keepSize(agent, "sidebar", `-x ${width}`),
     );
   }
   if (shell) {
-    const direction = shell.position === "right" ? "-h" : "-v";
-    commands.push([...split, direction, "-l", `${shell.percent}%`, ...paneIn(home, "shell")]);
+    const [direction, axis] = shell.position === "right" ? ["-h", "-x"] : ["-v", "-y"];
+    const share = `${shell.percent}%`;
+    commands.push(
+      [...split, direction, "-l", share, ...paneIn(home, "shell")],
+      keepSize(agent, "shell", `${axis} ${share}`),
+    );
   }
   return commands;
 }

@@ -56,6 +56,8 @@ export interface ClosePlan {
 export interface LifecycleSteps {
   /** Call `createThread`, which checks the request first. */
   create(creation: Creation, by: Requester): Promise<Remarks>;
+  /** Resolves once any saga that a crash cut short has been finished or undone. */
+  recovered(): Promise<void>;
   planClose(): Promise<ClosePlan>;
   /** With no plan, makes one and carries it out: for a close that another approval already covers. */
   close(teardown: Teardown | null, by: Requester): Promise<Remarks>;

@@ -132,10 +132,12 @@ export function lifecyclePart(context: ThreadContext): LifecyclePart {
   };
 
   const kiki = { env: null };
+  let recovery: Promise<void> = Promise.resolve();
   return {
     handlers,
     steps: {
       create: (creation, by) => forActor(by, (scope) => create(scope, creation)),
+      recovered: () => recovery,
       planClose: () => forActor(kiki, planClose),
       close: (teardown, by) => forActor(by, (scope) => close(scope, teardown)),
       rename: (name) => forActor(kiki, (scope) => rename(scope, name)),
@@ -149,12 +151,14 @@ export function lifecyclePart(context: ThreadContext): LifecyclePart {
             (await survey(scope, () => context.parts.cascade.steps.recordEdits())).sorting.kept,
         ),
     },
-    start: () =>
-      inTurn(kiki, async (scope) => {
+    start() {
+      recovery = inTurn(kiki, async (scope) => {
         if (!(await db.journals()).some((journal) => journal.threadId === threadId)) return;
         for (const saga of LIFECYCLE_SAGAS) await resumeSaga(scope.host, saga);
         await retireIfClosed();
-      }),
+      });
+      return recovery;
+    },
     startProgram: (program, { callerEnv, isAgent }) =>
       context.step(() => session.startProgram(program, callerEnv, isAgent)),
     stopProgram: () => session.stopProgram(),

@@ -140,6 +140,14 @@ function naming(repo: Repo, config: Config, request: NewThread, others: Thread[]
   return { ...namesFor(name), unnamed: wanted === madeUp };
 }
 
+/** A creation that a crash cut short gives its names up again, so that repeating it at once works. */
+async function claimantsAfterRecovery(world: World, repo: Repo): Promise<Thread[]> {
+  const db = world.repoDb(repo.id);
+  const beingMade = (await db.claimants()).filter(({ lifecycle }) => lifecycle === "Creating");
+  await Promise.all(beingMade.map((thread) => world.controller(thread).recovered()));
+  return db.claimants();
+}
+
 /** For each repo, where git had the trunk when its refs were last imported. */
 const imported = new Map<string, string>();
 
@@ -232,9 +240,9 @@ export async function createThread(
   harness.check(harnessArgs, by.env, repo.root);
 
   const startsAtTrunk = !request.parent && request.from === undefined;
-  const [view, others, port] = await Promise.all([
+  const others = await claimantsAfterRecovery(world, repo);
+  const [view, port] = await Promise.all([
     startsAtTrunk ? freshView(world, repo, config) : world.watcher.view(repo.id),
-    db.claimants(),
     portBlockFor(world),
   ]);
   const names = naming(repo, config, request, others, view);
