@@ -1,3 +1,3 @@
-import { scanWorkspace } from "../adapters/workspace/scan.ts";
+import { recheckWorkspace, scanWorkspace } from "../adapters/workspace/scan.ts";
 
-export const threadsJobs = { scanWorkspace };
+export const threadsJobs = { recheckWorkspace, scanWorkspace };

@@ -1,6 +1,5 @@
 // The steps that take a thread's session and directory away. Close and destroy share them.
 import { revokeCredential } from "../adapters/credentials.ts";
-import { fingerprint } from "../adapters/workspace/scan.ts";
 import { type ErrorData, KikiError } from "../model/errors.ts";
 import { headOf } from "../model/repo-view.ts";
 import type { Lifecycle } from "../model/summary.ts";
@@ -8,7 +7,7 @@ import { shellQuote } from "../model/text.ts";
 import { isWithin } from "../model/threads/survey.ts";
 import { together } from "../model/together.ts";
 import type { Teardown } from "../services/threads/contract.ts";
-import { emptyTrash, keepFiles, removeDirectory, scan } from "../services/threads/directory.ts";
+import { emptyTrash, keepFiles, recheck, removeDirectory } from "../services/threads/directory.ts";
 import { ignoresOf } from "../services/threads/furnish.ts";
 import type { Scope } from "../services/threads/scope.ts";
 import type { SagaStep } from "./runner.ts";
@@ -38,13 +37,11 @@ async function freezeAndCheck(scope: Scope, teardown: Teardown): Promise<void> {
   await processes.freeze(family);
   if (teardown.directory === "leave") return;
   const [found, writers] = await Promise.all([
-    teardown.directory === "sort" ? scan(scope, teardown) : null,
+    teardown.directory === "sort" ? recheck(scope, teardown) : null,
     processes.writers(workspace),
   ]);
-  if (found && fingerprint(found.files) !== teardown.fingerprints.all) {
-    const written = found.files
-      .filter(({ changedAtMs }) => changedAtMs > teardown.newestChangeMs)
-      .map(({ path }) => path);
+  if (found && found.fingerprint !== teardown.fingerprints.all) {
+    const { written } = found;
     await refuseChanged(
       scope,
       `${written.length > 0 ? someOf(written) : "the workspace"} changed after the plan was made`,

@@ -8,8 +8,10 @@ test("kk new, close and reopen", async () => {
   // A twin that no daemon watches, so that kiki's watcher does not slow the work done by hand.
   const twin = await box.repo("twin", { files: (await repo.git("ls-files")).split("\n").length });
   const byHand = (script: string) => timedCommand(twin, "sh", "-ec", script);
+  box.write(".config/git/ignore", "*.log\n");
   const edit = (folder: string) => {
     box.write(`code/${folder}/work.txt`, "an edit that jj has not seen\n");
+    box.write(`code/${folder}/debug.log`, "ignored, and so to be kept\n");
   };
 
   const medians = await sideBySide(
@@ -27,7 +29,9 @@ test("kk new, close and reopen", async () => {
       },
       async handClose(n) {
         edit(`h${n}`);
-        const script = `cd ../h${n}; jj bookmark set h${n} -r @; jj status; tmux kill-session -t =h${n}; cd ../twin; jj workspace forget h${n}; rm -rf ../h${n}`;
+        const script = `cd ../h${n}; jj bookmark set h${n} -r @; jj file list | sort > ../tracked; mkdir ../kept${n}
+          find * -type f | sort | comm -23 - ../tracked | xargs -I {} mv {} ../kept${n}
+          tmux kill-session -t =h${n}; cd ../twin; jj workspace forget h${n}; rm -rf ../h${n}`;
         return timed(async () => {
           const terminal = twin.terminal("sh", "-ec", script);
           if ((await terminal.exited) !== 0) throw new Error(terminal.text());
@@ -36,7 +40,7 @@ test("kk new, close and reopen", async () => {
       kkReopen: (n) => timedCommand(repo, "kk", "reopen", `n${n}`),
       async handReopen(n) {
         const ms = byHand(
-          `jj workspace add ../h${n} -r h${n}; jj -R ../h${n} edit h${n}; tmux new-session -d -s h${n} -c ../h${n}`,
+          `jj workspace add ../h${n} -r h${n}; jj -R ../h${n} edit h${n}; mv ../kept${n}/* ../h${n}; tmux new-session -d -s h${n} -c ../h${n}`,
         );
         // Each round starts with as many threads as the first.
         await repo.kkApprove("thread", "destroy", `n${n}`);
@@ -52,8 +56,8 @@ test("kk new, close and reopen", async () => {
   row(
     "kk close",
     medians.kkClose,
-    "jj bookmark set, status, workspace forget, tmux kill-session, rm",
+    "jj bookmark set, find and move untracked files, tmux kill-session, jj workspace forget, rm",
     medians.handClose,
   );
-  row("kk reopen", medians.kkReopen, "jj workspace add, edit, tmux new-session", medians.handReopen);
+  row("kk reopen", medians.kkReopen, "jj workspace add, edit, mv, tmux new-session", medians.handReopen);
 });

@@ -67,3 +67,10 @@ export function scanWorkspace({ directory, disposable, precious, copies }: ScanR
   if (existsSync(directory)) enter("", readdirSync(directory), false);
   return scan;
 }
+
+/** What a check needs of a scan, without the cost of sending every file between threads. */
+export function recheckWorkspace(request: ScanRequest, sinceMs: number) {
+  const { files, unreadable } = scanWorkspace(request);
+  const written = files.filter(({ changedAtMs }) => changedAtMs > sinceMs).map(({ path }) => path);
+  return { fingerprint: fingerprint(files), written, isWhole: unreadable.length === 0 };
+}

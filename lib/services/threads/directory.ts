@@ -8,13 +8,7 @@ import { holdsWorkspace } from "../../adapters/workspace/inspect.ts";
 import { entryAt, freePath, moveTree, removeTree } from "../../adapters/workspace/move.ts";
 import { fingerprint } from "../../adapters/workspace/scan.ts";
 import type { Thread } from "../../model/thread.ts";
-import {
-  isWithin,
-  type KeptEntry,
-  keptEntries,
-  type Scan,
-  wronglyDisposable,
-} from "../../model/threads/survey.ts";
+import { isWithin, type KeptEntry, keptEntries, wronglyDisposable } from "../../model/threads/survey.ts";
 import type { Teardown } from "./contract.ts";
 import { besideWorkspace, recoveryOf } from "./paths.ts";
 import type { Scope } from "./scope.ts";
@@ -28,15 +22,17 @@ export interface Survey {
   unreadable: string[];
 }
 
-export async function scan(
+async function scanRequest(
   { context }: Scope,
-  rules: Pick<Sorting, "disposable" | "precious">,
-): Promise<Scan> {
+  { disposable, precious }: Pick<Sorting, "disposable" | "precious">,
+) {
   const { id, workspace } = await context.thread();
   const { copies } = await context.db.workspaceRecord(id);
-  const { disposable, precious } = rules;
-  return context.world.jobs.scanWorkspace({ directory: workspace, disposable, precious, copies });
+  return { directory: workspace, disposable, precious, copies };
 }
+
+export const recheck = async (scope: Scope, sorting: Sorting) =>
+  scope.context.world.jobs.recheckWorkspace(await scanRequest(scope, sorting), sorting.newestChangeMs);
 
 /** Looks at the files before `record` snapshots them: whatever is written after the look changes a fingerprint. */
 export async function survey(
@@ -45,7 +41,7 @@ export async function survey(
   precious: string[] = [],
 ): Promise<Survey> {
   const rules = { disposable: scope.loaded.config.workspace.disposable, precious };
-  const found = await scan(scope, rules);
+  const found = await scope.context.world.jobs.scanWorkspace(await scanRequest(scope, rules));
   await record();
   const tracked = recordedFiles((await scope.context.thread()).workspace);
   const misjudged = wronglyDisposable(found, tracked);
@@ -81,8 +77,8 @@ export async function removeDirectory(
   const { run } = scope.context.world;
   const thread = await scope.context.thread();
   if (!entryAt(thread.workspace)) return;
-  const left = sorting && (await scan(scope, sorting));
-  if (left?.unreadable.length === 0 && fingerprint(left.files) === sorting?.fingerprints.doomed) {
+  const left = sorting && (await recheck(scope, sorting));
+  if (left?.isWhole && left.fingerprint === sorting?.fingerprints.doomed) {
     await emptyTrash(scope);
     return renameSync(thread.workspace, trashOf(thread));
   }

@@ -8,7 +8,14 @@ import {
   registerWorkspace,
 } from "../../adapters/jj/workspaces.ts";
 import type { RepairPlan } from "../../model/approval.ts";
-import { headOf, type RepoView, startingPoint, workTip } from "../../model/repo-view.ts";
+import {
+  commitsOfChange,
+  headOf,
+  type RepoView,
+  ROOT_COMMIT,
+  startingPoint,
+  workTip,
+} from "../../model/repo-view.ts";
 import { shortId } from "../../model/text.ts";
 import type { Thread } from "../../model/thread.ts";
 import { bookmarkTargets } from "../../model/threads/faults.ts";
@@ -51,8 +58,11 @@ export async function checkOutAt(
 export async function reopenChoices(scope: Scope, thread: Thread): Promise<Start | ReopenPlan[]> {
   const view = await scope.view();
   const revset = byChange(thread.checkpoint?.change ?? "z".repeat(32));
+  const inView = commitsOfChange(view, thread.checkpoint?.change ?? "").filter(
+    ({ commit, divergent }) => !divergent && commit !== ROOT_COMMIT,
+  );
   const [versions, start] = await Promise.all([
-    findCommits(scope.jj, view.operation, `${revset} ~ root()`),
+    inView.length > 0 ? inView : findCommits(scope.jj, view.operation, `${revset} ~ root()`),
     startAt(scope, view, revset),
   ]);
   const isMerged = thread.merged || versions.some(({ commit }) => view.commits[commit]?.onTrunk);
