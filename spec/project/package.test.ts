@@ -24,7 +24,7 @@ test("the packed files, with only the declared dependencies, run the demo from a
   const bundles = files.filter((file) => file.endsWith(".cjs")).map((file) => installed.read(file));
   expect(bundles.filter((text) => text.includes(PROJECT))).toEqual([]);
   const required = bundles.flatMap((text) =>
-    [...text.matchAll(/\brequire\("(?!node:)([^"]+)"\)/g)].map(([, name]) => name),
+    [...text.matchAll(/\brequire\("(?!node:|\.\/)([^"]+)"\)/g)].map(([, name]) => name),
   );
   const packages = [...new Set(required)].filter((name) => !builtinModules.includes(name));
   expect(packages.sort()).toEqual(Object.keys(manifest.dependencies));
