@@ -1,8 +1,10 @@
 import { spawn } from "node:child_process";
+import { closeSync, mkdirSync, openSync } from "node:fs";
 import type { Socket } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type ErrorData, KikiError } from "../lib/model/errors.ts";
+import { homePaths } from "../lib/model/home.ts";
 import { dial } from "./dial.ts";
 
 const START_LIMIT_MS = 30_000;
@@ -17,14 +19,26 @@ export function daemonEnvironment(home: string): Record<string, string | undefin
   return { ...Object.fromEntries(inherited), KIKI_HOME: home };
 }
 
+/** Where Node's own last words go. If the log cannot be opened, the daemon says why. */
+function crashLog(home: string): number | "ignore" {
+  try {
+    mkdirSync(home, { recursive: true, mode: 0o700 });
+    return openSync(homePaths(home).log, "a", 0o600);
+  } catch {
+    return "ignore";
+  }
+}
+
 /** Resolves when the new daemon listens, or has found that another holds the lock. */
 function launch(home: string): Promise<void> {
+  const log = crashLog(home);
   const daemon = spawn(process.execPath, [join(__dirname, "kkd.cjs")], {
     cwd: "/",
     env: daemonEnvironment(home),
     detached: true,
-    stdio: ["ignore", "ignore", "ignore", "ipc"],
+    stdio: ["ignore", "ignore", log, "ipc"],
   });
+  if (log !== "ignore") closeSync(log);
   return new Promise<void>((resolve, reject) => {
     daemon.on("message", ({ error }: { error?: ErrorData }) =>
       error ? reject(KikiError.from(error)) : resolve(),

@@ -59,13 +59,12 @@ export function commitsBetween(view: RepoView, excluded: string[], head: string)
 
 /** The head, or the nearest commit below it that is not blank. */
 export function workTip(view: RepoView, head: Commit): Commit {
-  let tip = head;
-  while (tip.blank && !tip.onTrunk && tip.parents.length === 1) {
-    const parent = view.commits[tip.parents[0] ?? ""];
-    if (!parent) break;
-    tip = parent;
+  const below = new Set([head]);
+  for (const { blank, onTrunk, parents } of below) {
+    const parent = blank && !onTrunk && parents.length === 1 && view.commits[parents[0] ?? ""];
+    if (parent) below.add(parent);
   }
-  return tip;
+  return [...below].at(-1) ?? head;
 }
 
 /** Where a thread with no parent starts: the trunk's tip or, with no trunk, under the main checkout's head. */

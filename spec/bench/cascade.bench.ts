@@ -164,7 +164,6 @@ test("memory over many cascades", async () => {
       await parent.kk("sync");
       await until(() => children.every((child) => child.read(SHARED) === text));
     }
-    await rest(2000);
     return daemonMegabytes(box);
   };
   const baseline = { what: "after the first 300", value: await cascades(300) };

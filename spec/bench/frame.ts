@@ -87,8 +87,9 @@ export async function populatedRepo(
   return { repo, threads: made };
 }
 
-/** The resident memory of the daemon and its helper processes. */
+/** The resident memory of the daemon and its helper process, once V8 has had its idle collections. */
 export async function daemonMegabytes(box: Sandbox): Promise<number> {
+  await new Promise((resolve) => setTimeout(resolve, 20_000));
   const pids = withDescendants([box.daemonPid()!]);
   const kilobytes = await box.must("ps", "-o", "rss=", "-p", pids.join(","));
   return kilobytes.split("\n").reduce((sum, line) => sum + Number(line), 0) / 1024;

@@ -1,4 +1,4 @@
-import { type Jj, JjError, quoted } from "./runner.ts";
+import { type Jj, quoted } from "./runner.ts";
 
 export const byChange = (change: string) => `change_id(${change})`;
 
@@ -34,28 +34,6 @@ export const readDescription = (jj: Jj, operation: string, commit: string) =>
 
 export const setBookmark = (jj: Jj, name: string, commit: string) =>
   jj.write(["bookmark", "set", "--allow-backwards", "-r", commit, "--", quoted(name)]);
-
-const MAX_BACKDATING_S = 60;
-
-/**
- * Twins that come to agree within one second of each other would be the very same commit, which jj refuses to
- * write. Such a write is dated a little earlier.
- */
-export function pastIdenticalCommits(jj: Jj): Jj {
-  const write: Jj["write"] = async (args, options) => {
-    for (let earlierS = 0; ; earlierS++) {
-      const date = `--config=debug.commit-timestamp="${new Date(Date.now() - earlierS * 1000).toISOString()}"`;
-      try {
-        return await jj.write(earlierS ? [date, ...args] : args, options);
-      } catch (error) {
-        const isIdentical =
-          error instanceof JjError && /Newly-created commit \w+ already exists/.test(error.stderr);
-        if (!isIdentical || earlierS === MAX_BACKDATING_S) throw error;
-      }
-    }
-  };
-  return { ...jj, write };
-}
 
 /** Drops a childless twin, and notes it in the kept one's evolution as a predecessor. */
 export async function absorbTwin(

@@ -62,11 +62,24 @@ function output({ code, stdout, stderr, timedOut }: RunResult): string {
   throw new JjError(timedOut ? "Error: it did not finish in time" : stderr);
 }
 
+// A rewrite that is made twice in one second, as after an undo or between twins, gives the very same commit. jj
+// refuses to write that, and changes nothing; the write is then dated a little earlier.
+const MAX_BACKDATING_S = 60;
+const isIdenticalCommit = ({ code, stderr }: RunResult) =>
+  code !== 0 && /^Caused by: Newly-created commit \w+ already exists/m.test(stderr);
+const backdating = (seconds: number) =>
+  seconds ? [`--config=debug.commit-timestamp="${new Date(Date.now() - seconds * 1000).toISOString()}"`] : [];
+
 /** `purpose` tags the operations, such as `kk:cascade`. */
 export function jjIn(run: Run, directory: string, purpose: string): Jj {
   const tag = `--config=operation.hostname=${JSON.stringify(OWN_OPERATION + purpose)}`;
-  const invoke = async (flags: string[], args: string[], options?: JjOptions) =>
-    output(await run("jj", ["-R", directory, ...GLOBAL_FLAGS, ...flags, ...args], { cwd: "/", ...options }));
+  async function invoke(flags: string[], args: string[], options?: JjOptions): Promise<string> {
+    for (let earlierS = 0; ; earlierS++) {
+      const all = ["-R", directory, ...GLOBAL_FLAGS, ...flags, ...backdating(earlierS), ...args];
+      const result = await run("jj", all, { cwd: "/", ...options });
+      if (!isIdenticalCommit(result) || earlierS === MAX_BACKDATING_S) return output(result);
+    }
+  }
   return {
     run,
     directory,
@@ -88,7 +101,15 @@ export function quoted(text: string): string {
 /** The fileset of one path from the workspace's root. */
 export const rootFile = (path: string) => `root-file:${quoted(path)}`;
 
-/** For templates that print one JSON value a line. */
-export function jsonLines<Row>(text: string): Row[] {
-  return text.split("\n").flatMap((line) => (line ? [JSON.parse(line) as Row] : []));
+/** For templates that print one JSON value a line. `fits` tells a row from what a newer jj might print instead. */
+export function jsonLines<Row>(text: string, fits: (row: Row) => boolean = () => true): Row[] {
+  return text.split("\n").flatMap((line) => {
+    try {
+      const rows = line ? [JSON.parse(line) as Row] : [];
+      if (rows.every(fits)) return rows;
+    } catch {
+      // Reported below.
+    }
+    throw new JjError(`Error: kiki cannot read its answer, ${JSON.stringify(line.slice(0, 60))}`);
+  });
 }

@@ -37,6 +37,11 @@ const COMMIT_FIELDS = [
 
 type Row = [string, string, string[], string, boolean, boolean, boolean, string[], string[], ...boolean[]];
 
+const hasListsAt =
+  (...columns: number[]) =>
+  (row: unknown[]) =>
+    columns.every((column) => Array.isArray(row[column]));
+
 export interface RefCommit extends Commit {
   workspaces: string[];
   bookmarks: string[];
@@ -62,6 +67,7 @@ async function logRows(jj: Jj, operation: string, revset: string, more: string[]
   const template = jsonRow([...COMMIT_FIELDS, ...more]);
   return jsonLines<Row>(
     await jj.read(operation, ["log", "--no-graph", "-r", revset, "-T", template], plain()),
+    hasListsAt(2, 7, 8),
   );
 }
 
@@ -135,7 +141,7 @@ export async function readOperations(jj: Jj, operation: string, limit: number): 
     ["op", "log", "--no-graph", "-n", `${limit}`, "-T", jsonRow(fields)],
     plain(),
   );
-  return jsonLines<[string, string[], string, string, boolean, string]>(text).map(
+  return jsonLines<[string, string[], string, string, boolean, string]>(text, hasListsAt(1)).map(
     ([id, parents, description, user, snapshot, at]) => ({
       id,
       parents,
@@ -159,7 +165,11 @@ export async function readEvolution(jj: Jj, operation: string, commits: string[]
     ["evolog", "--no-graph", "-r", commits.join("|"), "-T", template],
     plain(),
   );
-  return jsonLines<Row>(text).map(([commit, change, parents]) => ({ commit, change, parents }));
+  return jsonLines<Row>(text, hasListsAt(2)).map(([commit, change, parents]) => ({
+    commit,
+    change,
+    parents,
+  }));
 }
 
 export async function readConflictedFiles(jj: Jj, operation: string, commit: string): Promise<string[]> {

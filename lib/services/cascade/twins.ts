@@ -5,7 +5,6 @@ import {
   byChange,
   copyTree,
   describe,
-  pastIdenticalCommits,
   readDescription,
   rebase,
   setBookmark,
@@ -98,7 +97,7 @@ async function absorb(jj: Jj, { kept, twin, others }: Pair): Promise<void> {
  * touched. Each step leaves both twins whole, so an interrupted run can begin again. Needs the write lock.
  */
 export async function converge(world: World, repo: Repo, changes: string[]): Promise<void> {
-  const jj = pastIdenticalCommits(repoJj(world, repo, "converge"));
+  const jj = repoJj(world, repo, "converge");
   const divergent = () =>
     readCommits(jj, NOW, `(${[...new Set(changes)].map(byChange).join("|")}):: & divergent()`);
   let commits = await divergent();

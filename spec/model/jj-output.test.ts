@@ -1,0 +1,38 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { jjIn } from "../../lib/adapters/jj/runner.ts";
+import { readEvolution, readOperations, readView } from "../../lib/adapters/jj/view.ts";
+import { chainOf } from "../../lib/model/cascade/classify.ts";
+import { missedOperations } from "../../lib/model/cascade/operations.ts";
+import { KikiError } from "../../lib/model/errors.ts";
+import { workTip } from "../../lib/model/repo-view.ts";
+
+const printing = (stdout: string, code = 0) =>
+  jjIn(async () => ({ code, stdout, stderr: stdout, timedOut: false }), "/", "test");
+
+const id = fc.constantFrom("a", "b", "c", "");
+const ids = fc.array(id, { maxLength: 3 });
+const flag = fc.boolean();
+const rows = fc.array(fc.tuple(id, id, ids, fc.string(), flag, flag, flag, ids, ids, flag, flag));
+const lines = (values: unknown[]) => values.map((value) => `${JSON.stringify(value)}\n`).join("");
+const cutAndSpliced = fc
+  .tuple(rows.map(lines), fc.nat(200), fc.string({ unit: "binary" }))
+  .map(([text, at, noise]) => text.slice(0, at) + noise + text.slice(at + 3));
+const outputs = fc.oneof(rows.map(lines), cutAndSpliced, fc.array(fc.jsonValue()).map(lines));
+
+test("whatever jj prints gives a result or an error of one line, and no walk of the result hangs", async () => {
+  const isPlainError = (error) => {
+    expect(error).toBeInstanceOf(KikiError);
+    expect(error.message).not.toMatch(/[\x00-\x1f]/);
+  };
+  const holds = fc.asyncProperty(outputs, fc.constantFrom(0, 0, 1), async (text, code) => {
+    const jj = printing(text, code);
+    await readView(jj, "op", { name: "a", remote: "origin" }, []).then((view) => {
+      for (const commit of Object.values(view.commits))
+        expect(chainOf(view, workTip(view, commit))).toBeInstanceOf(Array);
+    }, isPlainError);
+    await readOperations(jj, "op", 9).then((operations) => missedOperations(operations, "a"), isPlainError);
+    await readEvolution(jj, "op", ["a"]).catch(isPlainError);
+  });
+  await fc.assert(holds, { seed: 1, numRuns: 400 });
+});
