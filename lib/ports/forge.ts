@@ -53,7 +53,8 @@ export interface Forge {
   survey(address: ForgeAddress, branches: readonly string[], pullIds: readonly string[]): Promise<Survey>;
   /** A pull request that no longer exists is left out. */
   pulls(host: string, ids: readonly string[]): Promise<Map<string, PullRequest>>;
-  create(pull: NewPull): Promise<PullRequest>;
+  /** Opens them in order, in one request. After a failure, any of them may exist. */
+  create(host: string, pulls: readonly NewPull[]): Promise<PullRequest[]>;
   edit(host: string, id: string, change: Partial<PullText> & { base?: string }): Promise<void>;
   markReady(host: string, id: string): Promise<void>;
   close(host: string, id: string): Promise<void>;

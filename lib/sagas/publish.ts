@@ -21,6 +21,8 @@ export type PublishContext = Site & { survey?: Survey | undefined };
 type Step = (context: PublishContext, state: PublishState) => Promise<void>;
 
 const OWN_HEADS_KEPT = 8;
+// Few, since GitHub gives a request ten seconds.
+const OPENED_AT_ONCE = 4;
 
 const toPush = ({ outgoing }: PublishState) => outgoing.filter(({ push }) => push !== "none");
 const headOf = ({ prepared }: PublishState, { threadId }: Outgoing) =>
@@ -123,9 +125,8 @@ const push: Step = async (context, state) => {
   for (const entry of entries) await record(entry);
 };
 
-/** The one that an earlier try opened, if it did. */
-async function findOpened(context: PublishContext, state: PublishState, entry: Outgoing) {
-  const { branches } = await look(context, state);
+/** The one that an earlier try or request opened, if it did. */
+function findOpened({ branches }: Survey, state: PublishState, entry: Outgoing) {
   return branches
     .get(entry.branch)
     ?.pulls.filter(
@@ -134,16 +135,39 @@ async function findOpened(context: PublishContext, state: PublishState, entry: O
     .findLast((pull) => isOpen(pull) || pull.head === headOf(state, entry));
 }
 
+/** The next few are opened in the same request, and noted in the survey for their own turn. */
 async function openPull(context: PublishContext, state: PublishState, entry: Outgoing): Promise<PullRequest> {
-  const { branch, base, draft, title, text } = entry;
-  const earlier = await findOpened(context, state, entry);
+  const { route, outgoing } = state;
+  const survey = await look(context, state);
+  const earlier = findOpened(survey, state, entry);
   if (earlier) return earlier;
+  const batch = outgoing
+    .slice(outgoing.indexOf(entry))
+    .filter((each) => !each.pull && !findOpened(survey, state, each))
+    .slice(0, OPENED_AT_ONCE);
   try {
-    return await context.forge.create({ ...state.route, branch, base, draft, title, body: text?.body ?? "" });
+    const opened = await context.forge.create(
+      route.target.host,
+      batch.map(({ branch, base, draft, title, text }) => ({
+        ...route,
+        branch,
+        base,
+        draft,
+        title,
+        body: text?.body ?? "",
+      })),
+    );
+    for (const [i, pull] of opened.entries())
+      survey.branches.set(batch[i]?.branch ?? "", {
+        head: pull.head,
+        pulls: [{ ...pull, repositoryId: route.target.id }],
+      });
+    return opened[0] as PullRequest;
   } catch (error) {
     if (!(error instanceof ForgeError) || error.fault === "rate-limited") throw error;
     context.survey = undefined;
-    const opened = await findOpened(context, state, entry).catch(() => undefined);
+    const now = await look(context, state).catch(() => null);
+    const opened = now && findOpened(now, state, entry);
     if (opened) return opened;
     throw error;
   }

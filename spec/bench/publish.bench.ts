@@ -18,6 +18,7 @@ async function hostedStack(height: number, files: number) {
     threads.push(await repo.newThread(`t${n}`, ...(n > 0 ? ["--follows", `t${n - 1}`] : [])));
     await commit(threads[n], `Work on t${n}`, { [`t${n}.txt`]: "work\n" });
   }
+  await repo.kk("wait", `t${height - 1}`, "--for", "in-sync");
   const publish = () => approved(repo, "publish", "t0", "--downstack", "--no-edit");
   return { box, github, repo, remote, threads, publish };
 }

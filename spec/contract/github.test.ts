@@ -14,20 +14,14 @@ async function twoPulls() {
   const remote = await github.host(repo);
   const forge = githubForge(run, { ...box.env, CLICOLOR_FORCE: "1", GH_FORCE_TTY: "80", GH_DEBUG: "api" });
   const { repository } = await forge.survey(ADDRESS, [], []);
-  const open = (branch: string, base: string, title = branch) => {
+  const pushed = (branch: string, base: string, title = branch) => {
     remote.commit(branch, `Add ${branch}`, { [`${branch}.txt`]: branch }, remote.tip(base));
-    return forge.create({
-      target: repository,
-      source: repository,
-      base,
-      branch,
-      title,
-      body: "@x",
-      draft: false,
-    });
+    return { target: repository, source: repository, base, branch, title, body: "@x", draft: false };
   };
-  const lower = await open("lower", "main", '--title "$(x)" `y` @file {owner}');
-  const upper = await open("upper", "lower");
+  const [lower, upper] = await forge.create("github.com", [
+    pushed("lower", "main", '--title "$(x)" `y` @file {owner}'),
+    pushed("upper", "lower"),
+  ]);
   return { box, repo, github, remote, forge, repository, lower, upper };
 }
 

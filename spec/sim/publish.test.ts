@@ -50,7 +50,7 @@ test("a publish killed at every step opens each pull request once, and pushes on
   await approveThroughCrashes(repo, points, () => commit(auth, "Not approved", { "auth.txt": "later\n" }));
   await summaryBecomes(repo, "auth", { lifecycle: "Active", pr: { number: 2 } });
 
-  expect(github.count("KikiCreate")).toBe(2);
+  expect(github.count("KikiCreate")).toBe(1);
   expect(remote.pulls.map(({ base, comments }) => [base, comments.length])).toEqual([
     ["main", 1],
     ["nav", 1],

@@ -254,7 +254,7 @@ test("each failure names its cause, keeps the text, and can be run again", async
   expect(refused.code).toBe(1);
   box.remove(hook);
 
-  // GitHub opens the first pull request, but its answer is lost.
+  // GitHub opens the pull requests, but its answer is lost.
   github.intercept = ({ name }, moment) =>
     name === "KikiCreate" && moment === "after" && github.count(name) === 1 && "drop";
   await publish(auth);

@@ -20,6 +20,9 @@ interface SurveyData {
   };
 }
 
+/** Named as in GitHub's schema. */
+type Mutation = [name: string, input: object];
+
 const REPOSITORY = "id name owner { login } defaultBranchRef { name }";
 const NO_COMMIT = "0".repeat(40);
 // GitHub takes at most 100 ids and 500,000 nodes in a query, and gives any request ten seconds.
@@ -30,14 +33,9 @@ const COMMENTS_PER_MUTATION = 5;
 export function githubForge(run: Run, env: Environment): Forge {
   const request = ghRequests(run, env);
 
-  /** Runs the mutations in order, in one request. Each is named as in GitHub's schema. */
-  async function mutate(host: string, ...mutations: [name: string, input: object][]): Promise<void> {
-    const declared = mutations.map(
-      ([name], i) => `$m${i}: ${name.replace(/^./, (c) => c.toUpperCase())}Input!`,
-    );
-    const fields = mutations.map(([name], i) => `m${i}: ${name}(input: $m${i}) { clientMutationId }`);
-    const variables = Object.fromEntries(mutations.map(([, input], i) => [`m${i}`, input]));
-    await request(host, `mutation KikiChange(${declared.join(", ")}) { ${fields.join(" ")} }`, variables);
+  async function mutate(host: string, ...mutations: Mutation[]): Promise<void> {
+    const { query, variables } = mutationOf("KikiChange", mutations, "clientMutationId");
+    await request(host, query, variables);
   }
 
   const byId = (nodes: (PullNode | null)[]) =>
@@ -92,19 +90,22 @@ export function githubForge(run: Run, env: Environment): Forge {
       return pulls;
     },
 
-    async create({ target, source, base, branch, title, body, draft }) {
-      const head =
-        source.id === target.id
-          ? { headRefName: branch }
-          : { headRefName: `${source.owner}:${branch}`, headRepositoryId: source.id };
-      const { createPullRequest } = await request<{ createPullRequest: { pullRequest: PullNode } }>(
-        target.host,
-        `mutation KikiCreate($input: CreatePullRequestInput!) {
-          createPullRequest(input: $input) { pullRequest { ...Pull } }
-        } ${PULL_FRAGMENT}`,
-        { input: { repositoryId: target.id, baseRefName: base, ...head, title, body, draft } },
+    async create(host, pulls) {
+      const inputs = pulls.map(({ target, source, base, branch, title, body, draft }) => {
+        const head =
+          source.id === target.id
+            ? { headRefName: branch }
+            : { headRefName: `${source.owner}:${branch}`, headRepositoryId: source.id };
+        return { repositoryId: target.id, baseRefName: base, ...head, title, body, draft };
+      });
+      const mutations = inputs.map((input): Mutation => ["createPullRequest", input]);
+      const { query, variables } = mutationOf("KikiCreate", mutations, "pullRequest { ...Pull }");
+      const data = await request<Record<string, { pullRequest: PullNode }>>(
+        host,
+        `${query} ${PULL_FRAGMENT}`,
+        variables,
       );
-      return toPullRequest(createPullRequest.pullRequest);
+      return Object.values(data).map(({ pullRequest }) => toPullRequest(pullRequest));
     },
 
     edit: (host, pullRequestId, { base, title, body }) =>
@@ -114,10 +115,11 @@ export function githubForge(run: Run, env: Environment): Forge {
     reopen: (host, pullRequestId) => mutate(host, ["reopenPullRequest", { pullRequestId }]),
 
     async comment(host, comments) {
-      const mutations = comments.map(({ pullId, commentId, body }): [string, object] =>
-        commentId
-          ? ["updateIssueComment", { id: commentId, body }]
-          : ["addComment", { subjectId: pullId, body }],
+      const mutations = comments.map(
+        ({ pullId, commentId, body }): Mutation =>
+          commentId
+            ? ["updateIssueComment", { id: commentId, body }]
+            : ["addComment", { subjectId: pullId, body }],
       );
       for (const some of chunks(mutations, COMMENTS_PER_MUTATION)) await mutate(host, ...some);
     },
@@ -133,6 +135,18 @@ export function githubForge(run: Run, env: Environment): Forge {
     },
   };
   return forge;
+}
+
+/** One request that runs the mutations in order. */
+function mutationOf(title: string, mutations: readonly Mutation[], selection: string) {
+  const declared = mutations.map(
+    ([name], i) => `$m${i}: ${name.replace(/^./, (c) => c.toUpperCase())}Input!`,
+  );
+  const fields = mutations.map(([name], i) => `m${i}: ${name}(input: $m${i}) { ${selection} }`);
+  return {
+    query: `mutation ${title}(${declared.join(", ")}) { ${fields.join(" ")} }`,
+    variables: Object.fromEntries(mutations.map(([, input], i) => [`m${i}`, input])),
+  };
 }
 
 function surveyQuery(branchCount: number): string {

@@ -68,17 +68,17 @@ export function prepare(site: Site, route: Route, outgoing: readonly Outgoing[])
   const bases = anyOf(
     [...new Set(planned.flatMap(({ parents }) => parents.filter((id) => !ids.has(id))))].map(byCommit),
   );
-  const readStack = async () => {
-    const operation = await site.operation();
-    return { operation, commits: await readOutgoing(site.jj, operation, `${bases}..${tips}`) };
-  };
+  const readStack = (operation: string) => readOutgoing(site.jj, operation, `${bases}..${tips}`);
 
   return withLock(world, repo.id, "write", async () => {
-    const before = await readStack();
-    await refuseOtherWork(site, planned, before.commits);
-    const committer = await readCommitter(site.jj, before.operation, site.env);
+    const start = await site.operation();
+    const [before, committer] = await Promise.all([
+      readStack(start),
+      readCommitter(site.jj, start, site.env),
+    ]);
+    await refuseOtherWork(site, planned, before);
     const jj = committer.isKnown ? asUser(site.jj, committer.env) : site.jj;
-    await tidy(jj, planned, before.commits);
+    await tidy(jj, planned, before);
     if (committer.signsOnPush) await signUnpushed(jj, tips);
 
     const { bookmarks, commits: inView } = await world.watcher.view(repo.id);
@@ -90,7 +90,8 @@ export function prepare(site: Site, route: Route, outgoing: readonly Outgoing[])
     }
 
     // The push reads this very operation, so what is checked here is what goes out.
-    const { operation, commits } = await readStack();
+    const operation = await site.operation();
+    const commits = operation === start ? before : await readStack(operation);
     await refuseOtherWork(site, planned.filter(survives), commits);
     const heads: Prepared["heads"] = {};
     for (const entry of outgoing) {
@@ -101,13 +102,15 @@ export function prepare(site: Site, route: Route, outgoing: readonly Outgoing[])
       };
     }
     for (const { threadId } of pushing) await db.patchThread(threadId, { checkpoint: heads[threadId] });
-    const tracked = await trackedBranches(jj, operation, route.pushRemote);
     const astray = pushing.map(({ threadId, branch }) => {
       const [bookmark, head] = [bookmarkRev(branch), byCommit(heads[threadId]?.commit ?? "")];
       return `(${bookmark} ~ ${head}) | (${head} ~ ${bookmark})`;
     });
-    if ((await findCommits(jj, operation, anyOf(astray))).length > 0)
-      throw planChanged("a bookmark was moved");
+    const [tracked, misplaced] = await Promise.all([
+      trackedBranches(jj, operation, route.pushRemote),
+      findCommits(jj, operation, anyOf(astray)),
+    ]);
+    if (misplaced.length > 0) throw planChanged("a bookmark was moved");
     const moved = pushing.find(({ branch, lease }) => (tracked.get(branch) ?? null) !== lease);
     if (moved) throw planChanged(`someone else changed ${moved.branch}`);
     return { operation, heads };
