@@ -5,7 +5,7 @@ import { expectError, NEW, twoRepos } from "../support/damage.ts";
 import { sandbox } from "../support/sandbox.ts";
 
 test("a damaged database", async () => {
-  const { box, repo, state, othersWork, cascadesAgain } = await twoRepos();
+  const { box, repo, state, othersWork, worksAgain } = await twoRepos();
   await box.kk("daemon", "stop");
   const sound = fs.readFileSync(state.database);
   const damaged = Buffer.from(sound).fill("junk", 100);
@@ -23,7 +23,7 @@ test("a damaged database", async () => {
 
   await box.kk("daemon", "stop");
   fs.writeFileSync(state.database, sound);
-  await cascadesAgain();
+  await worksAgain();
 });
 
 test("a damaged registry stops the daemon from starting, with the reason", async () => {
@@ -39,7 +39,7 @@ test("a damaged registry stops the daemon from starting, with the reason", async
 });
 
 test.each(["running", "stopped"])("a repo that is moved away while the daemon is %s", async (daemon) => {
-  const { box, repo, child, othersWork, cascadesAgain } = await twoRepos();
+  const { box, repo, child, othersWork, worksAgain } = await twoRepos();
   if (daemon === "stopped") await box.kk("daemon", "stop");
   fs.renameSync(repo.path, box.file("away"));
 
@@ -49,7 +49,7 @@ test.each(["running", "stopped"])("a repo that is moved away while the daemon is
   await othersWork();
 
   fs.renameSync(box.file("away"), repo.path);
-  await cascadesAgain();
+  await worksAgain();
 });
 
 test("a repo that is gone for good can be unregistered, and its workspaces stay", async () => {
@@ -63,7 +63,7 @@ test("a repo that is gone for good can be unregistered, and its workspaces stay"
 });
 
 test("a broken config stops no daemon and no cascade", async () => {
-  const { box, repo, base, child, othersWork, cascadesAgain } = await twoRepos();
+  const { box, repo, base, child, othersWork, worksAgain } = await twoRepos();
   const pid = box.daemonPid();
   repo.write(".kiki.toml", "[cascade]\non_conflict = \n");
 
@@ -76,5 +76,5 @@ test("a broken config stops no daemon and no cascade", async () => {
   expect(box.daemonPid()).toBe(pid);
 
   repo.write(".kiki.toml", "");
-  await cascadesAgain();
+  await worksAgain();
 });

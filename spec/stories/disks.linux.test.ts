@@ -35,22 +35,23 @@ describe("a file system that refuses writes", () => {
     await othersWork();
 
     fs.rmSync(filler);
+    // No thread is made: tmux runs outside the namespace, and would not see the pipes on that disk.
     await cascadesAgain();
   });
 
   test("a repo's state that is read-only", async () => {
-    const { box, repo, state, othersWork, cascadesAgain } = await twoRepos();
+    const { box, repo, state, othersWork, worksAgain } = await twoRepos();
     expect(
       await startDaemonAfter(box, `mount --bind -o ro ${state.directory} ${state.directory}`),
     ).toMatchObject({ code: 0 });
     await expectError(repo, NEW, /repos\//, /writable/);
     await othersWork();
     await box.kk("daemon", "restart");
-    await cascadesAgain();
+    await worksAgain();
   });
 
   test("a state directory that is read-only", async () => {
-    const { box, cascadesAgain } = await twoRepos();
+    const { box, worksAgain } = await twoRepos();
     const { code, stderr } = await startDaemonAfter(
       box,
       `mount --bind -o ro ${box.kikiHome} ${box.kikiHome}`,
@@ -59,7 +60,7 @@ describe("a file system that refuses writes", () => {
       code: 1,
       stderr: expect.stringMatching(/error: .*\.config\/kiki.*\nhint: .*writable.*\n$/),
     });
-    await cascadesAgain();
+    await worksAgain();
   });
 
   test("a folder for workspaces that is read-only", async () => {

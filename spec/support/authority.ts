@@ -100,7 +100,8 @@ export const RULES: Record<string, Rule> = {
   "thread.publish": { fates: APPROVED },
   "pr.closeWithThread": { fates: APPROVED },
   "thread.remoteUpdate": { fates: APPROVED, nothingToPlan: /waits for no remote update/ },
-  "threads.closeMerged": { fates: APPROVED, nothingToPlan: /merged/ },
+  // Nothing here has merged, so the user has nothing to approve.
+  "threads.closeMerged": { fates: PROPOSED },
   "deliver.approve": {
     fates: ["waits", "waits", "refused", "refused", "refused"],
     args: run,

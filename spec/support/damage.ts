@@ -21,9 +21,12 @@ export async function twoRepos() {
     await base.kk("sync");
     await child.kk("sync");
     expect([child.read("parent.txt"), child.read("draft.txt")]).toEqual(["theirs\n", "unrecorded\n"]);
+  };
+  const worksAgain = async () => {
+    await cascadesAgain();
     expect((await repo.newThread("more")).summary.lifecycle).toBe("Active");
   };
-  return { box, repo, base, child, state, othersWork, cascadesAgain };
+  return { box, repo, base, child, state, othersWork, cascadesAgain, worksAgain };
 }
 
 export async function expectError(from: Folder, line: string, cause: RegExp, hint = /./) {
