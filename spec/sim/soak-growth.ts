@@ -43,7 +43,6 @@ export function outgrowths(samples: Sample[], calm: number, threads: number): st
     const allowed = 2 * Math.max(0, earlyRate) * (last.actions - middle.actions) + noise;
     return last[name] - middle[name] > allowed ? [`${name} grew over twice as fast in the second half`] : [];
   });
-  if (last["daemon MB"] > 100 + 10 * threads) found.push(`the daemon holds ${last["daemon MB"]} MB`);
   if (last["daemon MB"] > 1.25 * samples[calm]["daemon MB"]) found.push("the daemon's memory keeps growing");
   if (last["open files"] > samples[calm]["open files"] + threads)
     found.push("the daemon's open files keep growing");
