@@ -5,7 +5,11 @@ import { NOT_STARTED, type Run } from "../ports/run.ts";
 
 const GRACE_MS = 2000;
 
-function collect(stream: Readable, tailBytes = Number.POSITIVE_INFINITY): () => string {
+function collect(
+  stream: Readable,
+  tailBytes = Number.POSITIVE_INFINITY,
+  encoding: BufferEncoding = "utf8",
+): () => string {
   const chunks: Buffer[] = [];
   let bytes = 0;
   stream.on("data", (chunk: Buffer) => {
@@ -13,7 +17,7 @@ function collect(stream: Readable, tailBytes = Number.POSITIVE_INFINITY): () => 
     bytes += chunk.length;
     while (chunks[0] && bytes - chunks[0].length >= tailBytes) bytes -= chunks.shift()?.length ?? 0;
   });
-  return () => Buffer.concat(chunks).toString("utf8", Math.max(0, bytes - tailBytes));
+  return () => Buffer.concat(chunks).toString(encoding, Math.max(0, bytes - tailBytes));
 }
 
 function signalGroup(pid: number | undefined, signal: NodeJS.Signals): void {
@@ -28,7 +32,7 @@ function signalGroup(pid: number | undefined, signal: NodeJS.Signals): void {
 export const run: Run = (program, args, options = {}) =>
   new Promise((resolve) => {
     const child = spawn(program, args, { cwd: options.cwd, env: options.env, detached: true });
-    const stdout = collect(child.stdout, options.tailBytes);
+    const stdout = collect(child.stdout, options.tailBytes, options.encoding);
     const stderr = collect(child.stderr, options.tailBytes);
     let timedOut = false;
     let ending: NodeJS.Timeout | undefined;

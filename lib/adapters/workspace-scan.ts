@@ -15,7 +15,7 @@ import { lastScanMs } from "./jj/repo-files.ts";
 import type { Jj } from "./jj/runner.ts";
 import { git, nulSeparated } from "./jj/trees.ts";
 
-function lstat(path: string) {
+export function lstat(path: string) {
   try {
     return lstatSync(path, { throwIfNoEntry: false });
   } catch {

@@ -9,13 +9,11 @@ const sameLock = (a: Claim, b: Claim) =>
 const excludes = (a: Claim, b: Claim) => sameLock(a, b) && (a.kind !== "checkout" || b.kind !== "checkout");
 
 /** Which waiting claims to grant now: by rank, then in order of arrival, and none past one that it would delay. */
-export function grantable(held: Claim[], waiting: Claim[], maxCheckouts: number): Claim[] {
+export function grantable(held: Claim[], waiting: Claim[]): Claim[] {
   const granted: Claim[] = [];
   const passedOver: Claim[] = [];
   for (const claim of waiting.toSorted((a, b) => (a.rank ?? 0) - (b.rank ?? 0))) {
-    const holders = [...held, ...granted].filter((other) => sameLock(claim, other));
-    const blocked =
-      holders.length >= maxCheckouts || [...holders, ...passedOver].some((other) => excludes(claim, other));
+    const blocked = [...held, ...granted, ...passedOver].some((other) => excludes(claim, other));
     (blocked ? passedOver : granted).push(claim);
   }
   return granted;

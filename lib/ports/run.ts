@@ -11,6 +11,8 @@ export interface RunOptions {
   signal?: AbortSignal;
   /** Keep only this many bytes from the end of each stream. */
   tailBytes?: number;
+  /** Of stdout. With latin1, each character is one byte. Default: utf8. */
+  encoding?: "latin1";
 }
 
 export interface RunResult {

@@ -1,11 +1,9 @@
-import { availableParallelism } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Claim, grantable } from "../model/locks.ts";
 import type { Environment } from "../ports/run.ts";
 import type { CoordinatorApi } from "./coordinator-contract.ts";
 import type { World } from "./world.ts";
 
-const MAX_CHECKOUTS = availableParallelism() + 1;
 const QUIESCE_LIMIT_MS = 10_000;
 const QUIESCE_STEP_MS = 25;
 
@@ -26,7 +24,7 @@ export function coordinator(world: World): CoordinatorApi {
 
   function grant(): void {
     if (closed) return;
-    for (const claim of grantable([...held.values()], [...waiting.keys()], MAX_CHECKOUTS)) {
+    for (const claim of grantable([...held.values()], [...waiting.keys()])) {
       held.set(claim.ticket, claim);
       answer(claim, claim.ticket);
     }

@@ -1,11 +1,5 @@
 import { expect, test } from "vitest";
-import {
-  checkoutOperation,
-  lastScanMs,
-  lockedSinceMs,
-  opHeads,
-  repoJj,
-} from "../../lib/adapters/jj/repo-files.ts";
+import { checkoutOperation, lockedSinceMs, opHeads, repoJj } from "../../lib/adapters/jj/repo-files.ts";
 import { jjIn, quoted } from "../../lib/adapters/jj/runner.ts";
 import { diffTrees, treePaths } from "../../lib/adapters/jj/trees.ts";
 import { readCommits, readConflictedFiles, readOperations, readView } from "../../lib/adapters/jj/view.ts";
@@ -34,11 +28,10 @@ test("jj's files name the present operation, and each workspace's last", async (
   expect(opHeads(repo.path)).toHaveLength(2);
 });
 
-test("a snapshot renews the tree state, and a workspace's lock file lasts only while jj works there", async () => {
+test("a workspace's lock file lasts only while jj works there", async () => {
   const { box, child } = await start();
-  const before = lastScanMs(child.path);
   await child.sh("echo b > a.txt; jj status");
-  expect([lastScanMs(child.path) > before, lockedSinceMs(child.path)]).toEqual([true, 0]);
+  expect(lockedSinceMs(child.path)).toBe(0);
   // jj signs the snapshot under the lock, so a signer that waits on a pipe keeps it there.
   await child.must("mkfifo", `${box.root}/pipe`);
   const signer = box.program("slow-gpg", `: > ${box.root}/signing; cat ${box.root}/pipe`);
@@ -97,7 +90,7 @@ test("trees are read alike with and without conflicts, whatever the file names",
     [before, before],
     [before, conflicted],
   ];
-  expect(await diffTrees(jj, present(), pairs)).toEqual([changes, [], changes]);
+  expect(await diffTrees(jj, present(), pairs)).toMatchObject([changes, [], changes]);
   for (const commit of [clean, conflicted])
     expect(await treePaths(jj, present(), commit)).toEqual(["a.txt", odd]);
   expect(await readConflictedFiles(jj, present(), conflicted)).toEqual(["a.txt"]);

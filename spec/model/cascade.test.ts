@@ -119,8 +119,7 @@ test("checkouts share the repo's lock, a write takes it alone, and parents go fi
     claim("merge"),
     claim("write", 0, "other"),
   ];
-  expect(grantable([], [two, one], 3)).toEqual([one, two]);
-  expect(grantable([], [two, one], 1)).toEqual([one]);
-  expect(grantable([], [two, write, one], 3)).toEqual([one]);
-  expect(grantable([write], [one, merge, elsewhere], 3)).toEqual([merge, elsewhere]);
+  expect(grantable([], [two, one])).toEqual([one, two]);
+  expect(grantable([], [two, write, one])).toEqual([one]);
+  expect(grantable([write], [one, merge, elsewhere])).toEqual([merge, elsewhere]);
 });

@@ -26,7 +26,8 @@ describe("edits that someone's jj command took off the disk", () => {
   test("come back after an update-stale that follows a cascade, whatever is committed next", async () => {
     const { repo, parent, child } = await pair();
     editLine(child, 10, "first");
-    await parent.sh("echo 2 > parent.txt; jj status");
+    editLine(parent, 1, "parent");
+    await parent.jj("status");
     await child.kk("sync");
     await repo.kk("daemon", "stop");
     child.write("shared.txt", child.read("shared.txt").replace("first", "second"));

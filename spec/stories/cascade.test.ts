@@ -1,5 +1,5 @@
 import fs from "node:fs";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { PROJECT, sandbox } from "../support/sandbox.ts";
 import { editLine, expectTidy, pair, untilCascade } from "../support/stack.ts";
 import { jjRead, revisions, summaryOf } from "../support/threads.ts";
@@ -193,4 +193,56 @@ new_description = '"WIP"'
   expect(child.read("shared.txt")).toMatch(/parent.*child/s);
   expect(await repo.git("diff", "--cached", "--name-only")).toBe("still.txt");
   await expectTidy(repo, parent, child);
+});
+
+describe("an update that touches none of the thread's edits", () => {
+  const operations = (repo) => jjRead(repo, "op", "log", "--no-graph", "-T", "id.short()");
+
+  test("needs no jj command, and leaves the workspace as jj would have", async () => {
+    const { repo, parent, child } = await pair();
+    await parent.sh("mkdir -p old/deep; echo 1 > old/deep/gone.txt; echo 1 > was.local; echo 1 > run.sh");
+    await parent.sh("jj file track --include-ignored was.local; kk sync");
+    await child.kk("sync");
+    const bytes = Buffer.from(Array.from({ length: 256 }, (_, n) => n));
+    parent.write("nëw dir/all bytes.bin", bytes);
+    await parent.sh("rm -r old was.local; chmod +x run.sh; echo 2 > parent.txt; echo 1 > now.local");
+    await parent.sh("jj file track --include-ignored now.local; jj status");
+    editLine(child, 3, "unrecorded");
+    // Its agent has exited, so its files move at once, and nothing records them.
+    const idle = await repo.newThread("idle", "--follows", "parent", "--harness-arg", "true");
+    await repo.kk("wait", "idle");
+    await parent.sh("echo 3 > parent.txt; jj status");
+    const before = await operations(repo);
+    await repo.kk("wait", "idle", "--for", "in-sync");
+    expect([idle.read("parent.txt"), await operations(repo)]).toEqual(["3\n", before]);
+
+    await child.kk("sync");
+    expect(fs.readFileSync(child.file("nëw dir/all bytes.bin"))).toEqual(bytes);
+    expect([child.exists("old"), fs.statSync(child.file("run.sh")).mode & 0o100]).toEqual([false, 0o100]);
+    await child.sh("echo private > was.local; echo edited > now.local");
+    expect(await child.jj("diff", "--summary")).toBe("A child.txt\nM now.local\nM shared.txt");
+    await expectTidy(repo, parent, child, idle);
+  });
+
+  test.each([
+    ["a link", "ln -s still.txt link", "", "test -L link && ! jj diff --name-only | grep link"],
+    [
+      "a file outside a sparse workspace",
+      "echo 1 > far.txt",
+      "jj sparse set --clear --add child.txt",
+      "! test -e far.txt && jj file show far.txt",
+    ],
+    [
+      "a folder that is a link here",
+      "mkdir out; echo 1 > out/a",
+      "mkdir ../out; ln -s ../out out",
+      "! test -e ../out/a",
+    ],
+  ])("is left to jj for %s", async (_, change, setUp, check) => {
+    const { parent, child } = await pair();
+    await child.sh(setUp);
+    await parent.sh(`${change}; jj status`);
+    await child.kkTry("sync");
+    expect((await child.run("sh", "-c", check)).code).toBe(0);
+  });
 });

@@ -1,12 +1,12 @@
-import { mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, statSync, utimesSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { repoPaths } from "../../model/home.ts";
 import type { Repo } from "../../model/repo.ts";
 import type { Run } from "../../ports/run.ts";
-import { replaceFile } from "../replace-file.ts";
+import { draftOf, replaceFile } from "../replace-file.ts";
 import { type Jj, jjIn } from "./runner.ts";
 
-// What kiki reads of jj's own files, where a command would cost too much. Contract tests pin each.
+// What kiki uses of jj's own files, where a command would cost too much. Contract tests pin each.
 
 /** In an added workspace, `.jj/repo` is a file that holds the path. */
 export function repoDirectory(workspace: string): string {
@@ -34,7 +34,7 @@ export function isAtOperation(workspace: string, operation: string | undefined):
   }
 }
 
-const stateFile = (workspace: string, name: string) => join(workspace, ".jj", "working_copy", name);
+export const stateFile = (workspace: string, name: string) => join(workspace, ".jj", "working_copy", name);
 const modifiedMs = (file: string) => statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 
 /** The checkout file is a protobuf message that opens with an operation's id: a tag, a length, 64 bytes. */
@@ -49,9 +49,17 @@ export function checkoutOperation(workspace: string): string | null {
   }
 }
 
-export function setCheckoutOperation(workspace: string, operation: string): void {
-  const file = stateFile(workspace, "checkout");
-  replaceFile(file, readFileSync(file).fill(operation, ...CHECKOUT_ID, "hex"));
+/** Tells jj that the workspace's files are those of its head at this operation. */
+export function noteCheckout(workspace: string, operation: string, treeState?: Buffer): void {
+  const [checkout, trees] = [stateFile(workspace, "checkout"), stateFile(workspace, "tree_state")];
+  const scannedS = lastScanMs(workspace) / 1000;
+  const drafts = [
+    treeState && draftOf(trees, treeState),
+    draftOf(checkout, readFileSync(checkout).fill(operation, ...CHECKOUT_ID, "hex")),
+  ];
+  for (const putInPlace of drafts) putInPlace?.();
+  // jj distrusts what it noted of files that are as new as this one, and must go on doing so.
+  if (treeState) utimesSync(trees, scannedS, scannedS);
 }
 
 /** When jj last noted the state of the workspace's files. */

@@ -19,10 +19,6 @@ export const rebase = (jj: Jj, sources: string, onto: string[]) => jj.write(reba
 export const rebaseAndMoveFiles = (jj: Jj, source: string, onto: string) =>
   jj.withFiles(rebaseArgs(source, [onto]));
 
-/** Only for a workspace with no change to a tracked file. New files are not looked at, so they stay as they are. */
-export const updateCleanWorkspace = (jj: Jj) =>
-  jj.withFiles(["--config=snapshot.auto-track=none()", "workspace", "update-stale"]);
-
 export const copyTree = (jj: Jj, from: string, into: string) =>
   jj.write(["restore", "--from", from, "--into", into]);
 

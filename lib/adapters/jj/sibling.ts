@@ -1,4 +1,4 @@
-import { checkoutOperation, opHeads, setCheckoutOperation } from "./repo-files.ts";
+import { checkoutOperation, noteCheckout, opHeads } from "./repo-files.ts";
 import { type Jj, JjError } from "./runner.ts";
 import { diffTree } from "./trees.ts";
 import { readHead } from "./view.ts";
@@ -14,7 +14,7 @@ async function catchUp(jj: Jj, workspaceName: string): Promise<boolean> {
   if (!last || !present || another) return false;
   const [then, now] = await Promise.all([last, present].map((id) => readHead(jj, id, workspaceName)));
   if (!then || !now || (await diffTree(jj, present, then.commit, now.commit)).length > 0) return false;
-  if (checkoutOperation(jj.directory) === last) setCheckoutOperation(jj.directory, present);
+  if (checkoutOperation(jj.directory) === last) noteCheckout(jj.directory, present);
   return true;
 }
 

@@ -1,14 +1,15 @@
 import type { FileChange } from "../../model/cascade/classify.ts";
 import { KikiError } from "../../model/errors.ts";
 import { firstLine } from "../../model/text.ts";
+import type { RunOptions } from "../../ports/run.ts";
 import { gitDirectory } from "./repo-files.ts";
-import { type Jj, type JjOptions, jsonLines } from "./runner.ts";
+import { type Jj, jsonLines } from "./runner.ts";
 
 // git reads jj's trees several times faster, and many at once. Only jj can read a tree with conflicts,
 // which git sees as folders with this prefix.
 const CONFLICT_FOLDER = ".jjconflict-";
 
-export async function git(jj: Jj, args: string[], options: JjOptions = {}): Promise<string> {
+export async function git(jj: Jj, args: string[], options: RunOptions = {}): Promise<string> {
   const { code, stdout, stderr } = await jj.run("git", [`--git-dir=${gitDirectory(jj.directory)}`, ...args], {
     cwd: "/",
     ...options,
@@ -20,7 +21,7 @@ export async function git(jj: Jj, args: string[], options: JjOptions = {}): Prom
 
 export const nulSeparated = (text: string) => text.split("\0").slice(0, -1);
 
-const isRoot = (commit: string) => /^0+$/.test(commit);
+const isZeros = (id: string) => /^0+$/.test(id);
 
 async function diffByJj(jj: Jj, operation: string, from: string, to: string): Promise<FileChange[]> {
   const kinds = 'if(self.source().file_type(), if(self.target().file_type(), "M", "D"), "A")';
@@ -34,22 +35,41 @@ async function diffByJj(jj: Jj, operation: string, from: string, to: string): Pr
   );
 }
 
+function changeOf(line: string, path: string): FileChange {
+  const [modeBefore, modeAfter, blobBefore, blobAfter, kind] = line.slice(1).split(" ");
+  const version = (mode = "", blob = "") => (isZeros(blob) ? null : { mode, blob });
+  return {
+    path,
+    kind: kind === "A" || kind === "D" ? kind : "M",
+    versions: [version(modeBefore, blobBefore), version(modeAfter, blobAfter)],
+  };
+}
+
 /** What differs between each pair of commits, in order. */
 export async function diffTrees(
   jj: Jj,
   operation: string,
   pairs: [from: string, to: string][],
 ): Promise<FileChange[][]> {
-  const forGit = pairs.filter((pair) => !pair.some(isRoot));
+  const forGit = pairs.filter((pair) => !pair.some(isZeros));
   const input = forGit.map(([from, to]) => `${to} ${from}\n`).join("");
-  const flags = ["--stdin", "--always", "-r", "-z", "--name-status", "--no-renames", "--ignore-submodules"];
+  const flags = [
+    "--stdin",
+    "--always",
+    "-r",
+    "-z",
+    "--raw",
+    "--no-abbrev",
+    "--no-renames",
+    "--ignore-submodules=none",
+  ];
   const words = input ? nulSeparated(await git(jj, ["diff-tree", ...flags], { input })) : [];
   const byGit: FileChange[][] = [];
   for (let at = 0; at < words.length; at++) {
     const word = words[at] ?? "";
-    // A commit id opens each pair's changes; a change is a letter, then its path.
-    if (word.length > 1) byGit.push([]);
-    else byGit.at(-1)?.push({ kind: word === "A" || word === "D" ? word : "M", path: words[++at] ?? "" });
+    // A commit id opens each pair's changes; a change is a line that opens with a colon, then its path.
+    if (word.startsWith(":")) byGit.at(-1)?.push(changeOf(word, words[++at] ?? ""));
+    else byGit.push([]);
   }
   return Promise.all(
     pairs.map((pair) => {
@@ -79,4 +99,19 @@ export async function treePaths(jj: Jj, operation: string, commit: string): Prom
   return jsonLines(
     await jj.read(operation, ["file", "list", "-r", commit, "-T", 'json(self.path()) ++ "\\n"']),
   );
+}
+
+/** Each of git's objects by these names; or none, if one is missing or together they pass `maxBytes`. */
+export async function readObjects(jj: Jj, names: string[], maxBytes: number) {
+  const options = { input: `${names.join("\n")}\n`, encoding: "latin1", tailBytes: maxBytes } as const;
+  const text = await git(jj, ["cat-file", "--batch"], options);
+  const objects: { id: string; bytes: Buffer }[] = [];
+  for (let at = 0; at < text.length && text.length < maxBytes; ) {
+    const start = text.indexOf("\n", at) + 1;
+    const [id = "", , size] = text.slice(at, start).split(" ");
+    if (!size) break;
+    at = start + Number(size) + 1;
+    objects.push({ id, bytes: Buffer.from(text.slice(start, at - 1), "latin1") });
+  }
+  return objects.length === names.length ? objects : [];
 }

@@ -15,9 +15,17 @@ import type { Obstacle } from "./intent.ts";
 import { quote } from "./note.ts";
 import { isScratch, scratchOf } from "./scratch.ts";
 
+/** As git names them. */
+export interface FileVersion {
+  mode: string;
+  blob: string;
+}
+
 export interface FileChange {
   path: string;
   kind: "A" | "M" | "D";
+  /** Null where there is no file. Not known if either commit has conflicts. */
+  versions?: [before: FileVersion | null, after: FileVersion | null];
 }
 
 /** A thread's files have to move, or at least its agent has to be told. */
@@ -45,6 +53,8 @@ export interface Assessment {
   operation: string;
   head: Commit;
   need: Need;
+  /** The workspace's last operation. */
+  checkout: string;
   /** The commit whose tree jj last wrote to the workspace or read from it. */
   disk: Revision;
   /** From `disk` to `head`. With any, the workspace is stale. */

@@ -43,7 +43,7 @@ function repoClassifier(world: World, repo: Repo) {
     for (const [thread, head] of heads) {
       const found = disks.get(thread.id);
       if (!found) continue;
-      const { revision: disk, incoming, plainAt } = found;
+      const { checkout, revision: disk, incoming, plainAt } = found;
       const chain = chainOf(view, head);
       const need = classify({ view, thread, threads, head, disk, stale: incoming.length > 0, raced });
       const descends = plainAt !== null && chain.some(({ change }) => change === disk.change);
@@ -51,6 +51,7 @@ function repoClassifier(world: World, repo: Repo) {
         operation: view.operation,
         head,
         need,
+        checkout,
         disk,
         incoming,
         descends,

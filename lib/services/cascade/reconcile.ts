@@ -1,5 +1,6 @@
 import { crashPoint } from "../../adapters/crash-point.ts";
-import { byChange, rebase, rebaseAndMoveFiles, updateCleanWorkspace } from "../../adapters/jj/rewrites.ts";
+import { prepareCheckout } from "../../adapters/jj/direct-checkout.ts";
+import { byChange, rebase, rebaseAndMoveFiles } from "../../adapters/jj/rewrites.ts";
 import { JjError } from "../../adapters/jj/runner.ts";
 import { diffTree } from "../../adapters/jj/trees.ts";
 import { readConflictedFiles } from "../../adapters/jj/view.ts";
@@ -61,9 +62,8 @@ export class Reconciliation {
       };
       const locked = (kind: "checkout" | "write", work: () => Promise<ReconcileOutcome | null>) =>
         tryWithLock(this.context.world, { ...request, kind }, work);
-      const quickly = (await this.needsOnlyCheckout(first))
-        ? await locked("checkout", () => this.checkOut())
-        : null;
+      const checkOut = await this.prepareCheckout(first);
+      const quickly = checkOut && (await locked("checkout", checkOut));
       const outcome = quickly ?? (await locked("write", () => this.merge()));
       if (outcome === LOCK_BUSY) return "lock-busy";
       return outcome === "moved" ? await this.finish() : (outcome ?? "nothing");
@@ -72,34 +72,22 @@ export class Reconciliation {
     }
   }
 
-  private async needsOnlyCheckout(assessment: Assessment): Promise<boolean> {
-    const { need, incoming, descends, disk, head } = assessment;
-    if (!isUpdate(need) || need.rebase || incoming.length === 0 || !descends || this.mayHaveMoved)
-      return false;
-    if (!(await this.workspace.isClean(assessment))) return false;
-    const shift = { from: disk.commit, to: head.commit, changes: incoming };
-    return (await this.workspace.untrackedAtRisk(assessment, [shift])).length === 0;
-  }
-
-  /** The quick way, for a workspace with no edits. Null if it turns out to need a merge after all. */
-  private async checkOut(): Promise<ReconcileOutcome | null> {
-    const assessment = await this.workspace.assess();
-    const { need, incoming, operation } = assessment;
-    if (!isUpdate(need) || !(await this.needsOnlyCheckout(assessment))) return null;
-    if (
-      !(await this.begin(
-        need,
-        incoming.map(({ path }) => path),
-      ))
-    )
-      return "declined";
-    await updateCleanWorkspace(this.workspace.jj);
-    crashPoint("cascade:moved");
-    this.workspace.noteCheckout(assessment);
-    // An edit that slipped in just now is in a twin, from which the merge brings it back.
-    if (!this.workspace.isAt(operation)) return null;
-    this.done = need;
-    return "moved";
+  /** The quick way, for an update with nothing to merge. It gives null if things have changed meanwhile. */
+  private async prepareCheckout(assessment: Assessment) {
+    const { workspace } = this;
+    const { need, operation, incoming, descends, disk, head } = assessment;
+    if (!isUpdate(need) || need.rebase || incoming.length === 0 || !descends) return null;
+    const checkOut = await prepareCheckout(workspace.jj, assessment);
+    const shifts = [{ from: disk.commit, to: head.commit, changes: incoming }];
+    if (!checkOut || (await workspace.untrackedAtRisk(assessment, shifts)).length > 0) return null;
+    return async (): Promise<ReconcileOutcome | null> => {
+      if (!workspace.isAt(operation)) return null;
+      if (!(await this.begin(need, pathsOf(shifts)))) return "declined";
+      if (!checkOut()) return null;
+      crashPoint("cascade:moved");
+      this.done = need;
+      return "moved";
+    };
   }
 
   private async merge(): Promise<ReconcileOutcome> {
@@ -116,6 +104,8 @@ export class Reconciliation {
           message: "its history keeps changing",
         });
       try {
+        const quickly = await (await this.prepareCheckout(assessment))?.();
+        if (quickly) return quickly;
         if (!(await this.step(assessment, need))) return "declined";
       } catch (error) {
         const overtaken =

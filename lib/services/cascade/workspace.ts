@@ -10,7 +10,6 @@ import {
   copyAside,
   filesInTheWay,
   isIgnoreFile,
-  isUntouched,
   noLongerIgnored,
   textOf,
 } from "../../adapters/workspace-scan.ts";
@@ -49,8 +48,6 @@ const MAX_TIDY_ROUNDS = 10;
 
 /** What a controller remembers of its workspace between steps. */
 export interface Memory {
-  /** The tracked paths of the last commit asked about. */
-  tracked?: { commit: string; paths: Set<string> };
   /** How many times the edits of a stale workspace have been merged. */
   merges: number;
 }
@@ -175,28 +172,6 @@ export class Workspace {
     return this.assessTidied();
   }
 
-  private async tracked({ operation, disk }: Assessment): Promise<Set<string>> {
-    if (this.memory.tracked?.commit !== disk.commit) {
-      this.memory.tracked = {
-        commit: disk.commit,
-        paths: new Set(await treePaths(this.jj, operation, disk.commit)),
-      };
-    }
-    return this.memory.tracked.paths;
-  }
-
-  /** Keeps the list of tracked paths current without asking git again. */
-  noteCheckout({ disk, head, incoming }: Assessment): void {
-    const { tracked } = this.memory;
-    if (tracked?.commit !== disk.commit) return;
-    for (const { path, kind } of incoming) tracked.paths[kind === "D" ? "delete" : "add"](path);
-    tracked.commit = head.commit;
-  }
-
-  async isClean(assessment: Assessment): Promise<boolean> {
-    return isUntouched(this.thread.workspace, await this.tracked(assessment));
-  }
-
   /** Untracked files that these shifts would write over, or stop ignoring. Unrecorded new files count too. */
   async untrackedAtRisk(assessment: Assessment, shifts: Shift[]): Promise<string[]> {
     const { workspace } = this.thread;
@@ -213,7 +188,7 @@ export class Workspace {
       ...(rules.size > 0 ? await noLongerIgnored(this.jj, rules) : []),
     ];
     if (atRisk.length === 0) return [];
-    const tracked = await this.tracked(assessment);
+    const tracked = new Set(await treePaths(this.jj, assessment.operation, assessment.disk.commit));
     return [...new Set(atRisk)].filter((path) => !tracked.has(path));
   }
 
