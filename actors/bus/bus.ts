@@ -6,7 +6,7 @@ import { DAEMON, type FromActor, type Reply, type ToActor } from "./messages.ts"
 
 const FIRST_RESTART_MS = 100;
 const LAST_RESTART_MS = 60_000;
-const SPARE_DELAY_MS = 300;
+const SPARE_DELAY_MS = 1000;
 
 type Answer = (reply: Reply) => void;
 

@@ -47,7 +47,7 @@ test("a workspace's lock file lasts only while jj works there", async () => {
 test("a stale workspace refuses a snapshot, and update-stale on a clean one writes no operation", async () => {
   const { repo, child, jj, present } = await start();
   await repo.sh("echo b > a.txt; jj status");
-  await expect(jj.withFiles(["util", "snapshot"])).rejects.toMatchObject({ isStale: true, isSibling: false });
+  await expect(jj.withFiles(["util", "snapshot"])).rejects.toMatchObject({ isStale: true });
   const before = present();
   await jj.withFiles(["workspace", "update-stale"]);
   expect([child.read("a.txt"), present()]).toEqual(["b\n", before]);

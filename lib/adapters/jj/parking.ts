@@ -11,16 +11,19 @@ import { type Jj, quoted } from "./runner.ts";
 
 const described = (opening: string, among: string) => `(${among}) & subject(glob:${quoted(`${opening}*`)})`;
 
+// Someone else's jj can move the workspace between any two steps, so each names the commit that it expects.
+const PARKED_BASE = described(SCRATCH_BASE, "@-");
+const PARKED_EDITS = described(SCRATCH_EDITS, "@");
+
 /** `base` is `disk`, unless the head lacks some of `disk`'s work; then that work counts among the edits. */
 export async function park(jj: Jj, workspaceName: string, disk: string, base: string): Promise<void> {
   // Not checked out until it is filled: a snapshot must never land in BASE.
   await jj.write(["new", "--no-edit", "@", "-m", SCRATCH_BASE + workspaceName]);
-  await jj.write(["restore", "--from", base, "--into", described(SCRATCH_BASE, "@+")]);
-  await jj.write(["new", described(SCRATCH_BASE, "@+"), "-m", SCRATCH_EDITS + workspaceName]);
-  if (base !== disk) await jj.write(["restore", "--from", disk, "--into", "@"]);
+  const made = `exactly(${described(SCRATCH_BASE, "@+")}, 1)`;
+  await jj.write(["restore", "--from", base, "--into", made]);
+  await jj.write(["new", made, "-m", SCRATCH_EDITS + workspaceName]);
+  if (base !== disk) await jj.write(["restore", "--from", disk, "--into", PARKED_EDITS]);
 }
-
-const PARKED_BASE = described(SCRATCH_BASE, "@-");
 
 /** Snapshots, merges, and writes just the files that differ. */
 export const dropBaseAndMoveFiles = (jj: Jj) => jj.withFiles(["abandon", PARKED_BASE]);
@@ -39,7 +42,7 @@ export async function foldEdits(
   edits = described(SCRATCH_EDITS, "@+"),
   isHead = true,
 ): Promise<void> {
-  if (isHead) await jj.write(["edit", "@-"]);
+  if (isHead) await jj.write(["edit", `(${PARKED_EDITS})- ~ (${PARKED_BASE})`]);
   await squash(jj, edits, `(${edits})-`);
 }
 

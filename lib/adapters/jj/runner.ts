@@ -24,12 +24,8 @@ export class JjError extends KikiError {
     super("failed", plainText(`jj: ${cause}${detail ? `: ${detail}` : ""}`), "run `kk doctor`");
   }
 
-  get isSibling(): boolean {
-    return this.stderr.includes("sibling of the working copy's operation");
-  }
-
   get isStale(): boolean {
-    return this.isSibling || this.stderr.includes("working copy is stale");
+    return /working copy is stale|sibling of the working copy's operation/.test(this.stderr);
   }
 }
 

@@ -1,7 +1,6 @@
 import { crashPoint } from "../../adapters/crash-point.ts";
 import { prepareCheckout } from "../../adapters/jj/direct-checkout.ts";
 import { byChange, rebase, rebaseAndMoveFiles } from "../../adapters/jj/rewrites.ts";
-import { JjError } from "../../adapters/jj/runner.ts";
 import { diffTree } from "../../adapters/jj/trees.ts";
 import { readConflictedFiles } from "../../adapters/jj/view.ts";
 import { arrivalOf } from "../../model/cascade/arrival.ts";
@@ -108,9 +107,7 @@ export class Reconciliation {
         if (quickly) return quickly;
         if (!(await this.step(assessment, need))) return "declined";
       } catch (error) {
-        const overtaken =
-          error instanceof JjError && (error.isStale || !this.workspace.isAt(assessment.operation));
-        if (!overtaken || round >= MAX_ROUNDS / 2) throw error;
+        if (!this.workspace.mayTryAgain(error, assessment, round)) throw error;
       }
     }
   }

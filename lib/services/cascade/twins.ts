@@ -9,7 +9,7 @@ import {
   rebase,
   setBookmark,
 } from "../../adapters/jj/rewrites.ts";
-import type { Jj } from "../../adapters/jj/runner.ts";
+import { type Jj, JjError } from "../../adapters/jj/runner.ts";
 import { diffTree, interdiff } from "../../adapters/jj/trees.ts";
 import { type RefCommit, readCommits, readEvolution } from "../../adapters/jj/view.ts";
 import { KikiError } from "../../model/errors.ts";
@@ -18,6 +18,7 @@ import { shortId } from "../../model/text.ts";
 import type { World } from "../world.ts";
 
 const STEPS_PER_TWIN = 8;
+const MAX_FAILURES = 3;
 /** Under the write lock nothing of kiki's is parked, so reading at the present operation is safe. */
 const NOW = "@";
 
@@ -92,6 +93,11 @@ async function absorb(jj: Jj, { kept, twin, others }: Pair): Promise<void> {
   await absorbTwin(jj, kept.change, twin.commit, kept.commit, others);
 }
 
+async function bringCloser(jj: Jj, pair: Pair): Promise<void> {
+  for (const agree of [agreeOnParents, agreeOnDescription, agreeOnFiles]) if (await agree(jj, pair)) return;
+  await absorb(jj, pair);
+}
+
 /**
  * Merges the twins of these changes, and of their descendants, into one commit each. No workspace's files are
  * touched. Each step leaves both twins whole, so an interrupted run can begin again. Needs the write lock.
@@ -100,15 +106,15 @@ export async function converge(world: World, repo: Repo, changes: string[]): Pro
   const jj = repoJj(world, repo, "converge");
   const divergent = () =>
     readCommits(jj, NOW, `(${[...new Set(changes)].map(byChange).join("|")}):: & divergent()`);
+  let failures = 0;
   let commits = await divergent();
   for (let steps = commits.length * STEPS_PER_TWIN; steps > 0; steps--) {
     const pair = await nextPair(jj, commits);
     if (!pair) return;
-    const changed =
-      (await agreeOnParents(jj, pair)) ||
-      (await agreeOnDescription(jj, pair)) ||
-      (await agreeOnFiles(jj, pair));
-    if (!changed) await absorb(jj, pair);
+    // A step fails if someone else's jj rewrites a twin under it; the next starts from what is there then.
+    await bringCloser(jj, pair).catch((error) => {
+      if (!(error instanceof JjError) || ++failures > MAX_FAILURES) throw error;
+    });
     commits = await divergent();
   }
   if (commits[0]) throw cannot(commits[0].change, "keep changing");

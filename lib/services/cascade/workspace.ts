@@ -1,9 +1,9 @@
 import { crashPoint } from "../../adapters/crash-point.ts";
+import { pastFalseStaleness } from "../../adapters/jj/false-stale.ts";
 import { dropBaseAndMoveFiles, dropScratch, foldEdits, park } from "../../adapters/jj/parking.ts";
 import { isAtOperation } from "../../adapters/jj/repo-files.ts";
 import { readFile, snapshot } from "../../adapters/jj/rewrites.ts";
 import { type Jj, JjError, jjIn, rootFile } from "../../adapters/jj/runner.ts";
-import { pastSiblings } from "../../adapters/jj/sibling.ts";
 import { diffTree, treePaths } from "../../adapters/jj/trees.ts";
 import { readCommits, readEvolution } from "../../adapters/jj/view.ts";
 import {
@@ -44,6 +44,7 @@ export interface Shift {
   changes: FileChange[];
 }
 
+const MAX_RETRIES = 4;
 const MAX_TIDY_ROUNDS = 10;
 
 /** What a controller remembers of its workspace between steps. */
@@ -61,7 +62,7 @@ export class Workspace {
     readonly thread: Thread,
     private readonly memory: Memory,
   ) {
-    this.jj = pastSiblings(jjIn(context.world.run, thread.workspace, "cascade"), thread.workspaceName);
+    this.jj = pastFalseStaleness(jjIn(context.world.run, thread.workspace, "cascade"), thread.workspaceName);
   }
 
   isAt(operation: string): boolean {
@@ -80,10 +81,12 @@ export class Workspace {
 
   /** Clears away accidental twins and leftover scratch commits. No file moves. */
   async assessTidied(): Promise<Assessment> {
-    for (let round = 0; round < MAX_TIDY_ROUNDS; round++) {
+    for (let round = 1; round <= MAX_TIDY_ROUNDS; round++) {
       const assessment = await this.assess();
       if (assessment.need.kind !== "Untidy") return assessment;
-      await this.tidy(assessment, assessment.need);
+      await this.tidy(assessment, assessment.need).catch((error) => {
+        if (!this.mayTryAgain(error, assessment, round)) throw error;
+      });
     }
     throw new Stopped(this.thread, { reason: "JjFailed", message: "its history keeps changing" });
   }
@@ -165,11 +168,22 @@ export class Workspace {
 
   /** Records the edits on disk, stale or not, and moves no file. */
   async record(): Promise<Assessment> {
-    // The usual case needs no look at the history first.
-    if (await this.trySnapshot()) return this.assessTidied();
-    const assessment = await this.assessTidied();
-    await this.mergeEdits(assessment.disk.commit, await this.commonBase(assessment), false);
-    return this.assessTidied();
+    for (let round = 1; ; round++) {
+      // The usual case needs no look at the history first.
+      if (await this.trySnapshot()) return this.assessTidied();
+      const assessment = await this.assessTidied();
+      try {
+        await this.mergeEdits(assessment.disk.commit, await this.commonBase(assessment), false);
+        return await this.assessTidied();
+      } catch (error) {
+        if (!this.mayTryAgain(error, assessment, round)) throw error;
+      }
+    }
+  }
+
+  /** Whether a step may have failed only because someone else's jj got in its way. */
+  mayTryAgain(error: unknown, { operation }: Assessment, round: number): boolean {
+    return round <= MAX_RETRIES && error instanceof JjError && (error.isStale || !this.isAt(operation));
   }
 
   /** Untracked files that these shifts would write over, or stop ignoring. Unrecorded new files count too. */

@@ -19,6 +19,8 @@ const never = new Promise<never>(() => {});
 export class SimulatedDaemon {
   readonly world;
   readonly errors: string[] = [];
+  /** Awaited before each of the daemon's jj commands that can write. */
+  beforeWrite = async () => {};
   #stepsLeft = Number.POSITIVE_INFINITY;
   #dead = false;
   #onDeath = () => {};
@@ -62,6 +64,7 @@ export class SimulatedDaemon {
           if (!threadId || payload.threadId === threadId) Promise.resolve(listener(payload)).catch(() => {});
         }),
       run: async (...call) => {
+        if (call[1].some((word) => word.includes("hostname="))) await this.beforeWrite();
         if (!this.#step()) return never;
         const running = this.runProgram(...call);
         this.#programs.add(running);

@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import { expect } from "vitest";
+import { opHeads } from "../../../lib/adapters/jj/repo-files.ts";
 import type { Run } from "../../../lib/ports/run.ts";
 import type { Folder, Sandbox } from "../../support/sandbox.ts";
 import { KILLED, SimulatedDaemon } from "./daemon.ts";
@@ -29,7 +30,7 @@ export class PromiseBroken extends Error {}
 
 /** A tree of threads under random edits, jj commands, races and kills, checked against the cascade's promises. */
 export class Episode {
-  readonly counts = { rounds: 0, kills: 0, updates: 0, conflicts: 0, repairs: 0 };
+  readonly counts = { rounds: 0, kills: 0, races: 0, updates: 0, conflicts: 0, repairs: 0 };
   readonly story: string[] = [];
   readonly #random: Random;
   readonly #threads: SimThread[] = [];
@@ -150,7 +151,12 @@ export class Episode {
   async #perhapsKilled(thread: SimThread, work: () => Promise<unknown>, mayKill: boolean) {
     const steps =
       mayKill && this.#random.chance(0.3) ? this.#random.below(MOST_STEPS) : Number.POSITIVE_INFINITY;
-    const result = await this.#daemon.within(steps, work);
+    const daemon = this.#daemon;
+    if (mayKill && thread.parent && this.#random.chance(0.3))
+      daemon.beforeWrite = this.#intruder(thread.parent);
+    const result = await daemon.within(steps, work).finally(() => {
+      daemon.beforeWrite = async () => {};
+    });
     if (result !== KILLED) return result;
     this.counts.kills++;
     this.story.push(`  killed after ${steps} steps`);
@@ -161,6 +167,23 @@ export class Episode {
     if (this.#random.chance(0.2) && thread.parent) await this.#jj(thread.parent, ["status"]);
     this.#daemon = new SimulatedDaemon(this.box.kikiHome, this.runProgram);
     return KILLED;
+  }
+
+  /** Someone's jj in the parent, which begins before one of the daemon's writes and ends before the same or a later one. */
+  #intruder(parent: SimThread) {
+    const begins = this.#random.below(6);
+    const ends = begins + this.#random.below(4);
+    let writes = 0;
+    let operation = "";
+    return async () => {
+      const now = writes++;
+      if (now === begins) [operation] = opHeads(parent.folder.path);
+      if (now !== ends) return;
+      this.counts.races++;
+      this.story.push(`  a race from write ${begins} to ${ends}`);
+      const rewrite = ["--at-op", operation, "describe", "-m", `Work ${++this.#serial}`];
+      await this.#jj(parent, begins === ends ? ["status"] : rewrite);
+    };
   }
 
   async #record(thread: SimThread) {
@@ -177,7 +200,9 @@ export class Episode {
 
   async #jj(thread: SimThread, args: string[]) {
     const { code, stderr } = await thread.folder.run("jj", ...args);
-    this.story.push(`${thread.id}: jj ${args.join(" ")}${code ? ` (${stderr.split("\n")[0]})` : ""}`);
+    this.story.push(
+      `${thread.id}: jj ${args.map((word) => word.slice(0, 40)).join(" ")}${code ? ` (${stderr.split("\n")[0]})` : ""}`,
+    );
   }
 
   async #jjCommand(thread: SimThread) {

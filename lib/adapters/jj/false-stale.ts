@@ -3,9 +3,9 @@ import { type Jj, JjError } from "./runner.ts";
 import { diffTree } from "./trees.ts";
 import { readHead } from "./view.ts";
 
-// Once concurrent operations have been merged, jj's search of its log can miss that a workspace's last
-// operation lies behind the present one. It then refuses to run there, even if the head has the same files, and
-// its only cure is update-stale, which takes edits off the disk.
+// jj can refuse to run in a workspace whose head has the very files that it left there: when only the labels of a
+// conflict have changed, or when its search of a log with merges misses that the workspace's last operation lies
+// behind the present one. Its only cure is update-stale, which takes edits off the disk.
 
 /** Names the present operation as the workspace's last, if its head has the same files at both. */
 async function catchUp(jj: Jj, workspaceName: string): Promise<boolean> {
@@ -19,12 +19,12 @@ async function catchUp(jj: Jj, workspaceName: string): Promise<boolean> {
 }
 
 /** A workspace's jj that gets past that refusal. */
-export function pastSiblings(jj: Jj, workspaceName: string): Jj {
+export function pastFalseStaleness(jj: Jj, workspaceName: string): Jj {
   return {
     ...jj,
     withFiles: (...call) =>
       jj.withFiles(...call).catch(async (error) => {
-        if (!(error instanceof JjError && error.isSibling && (await catchUp(jj, workspaceName)))) throw error;
+        if (!(error instanceof JjError && error.isStale && (await catchUp(jj, workspaceName)))) throw error;
         return jj.withFiles(...call);
       }),
   };
