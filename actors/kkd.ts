@@ -1,5 +1,4 @@
 import { chmodSync, existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { setFlagsFromString } from "node:v8";
 import Sqlite from "better-sqlite3";
 import { ensureUserCredential } from "../lib/adapters/credentials.ts";
 import { appendToLog } from "../lib/adapters/log-file.ts";
@@ -10,9 +9,6 @@ import { currentHome } from "../wire/identity.ts";
 import { Bus } from "./bus/bus.ts";
 
 const SAFETY_CHECK_MS = 60_000;
-
-// Each worker has a heap of its own, and would map its own copy of V8's built-in code.
-setFlagsFromString("--optimize-for-size --no-short-builtin-calls");
 
 const home = currentHome();
 const paths = homePaths(home);

@@ -14,6 +14,13 @@ const RETRY_MS = 20;
 const INHERITED =
   /^(PATH|HOME|USER|LOGNAME|SHELL|TMPDIR|TZ|LANG|LC_\w+|XDG_\w+|JJ_\w+|GIT_CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|GIT_EXEC_PATH|GNUPGHOME|SSH_AUTH_SOCK|DISPLAY|WAYLAND_DISPLAY|DBUS_SESSION_BUS_ADDRESS|KKD_\w+)$/;
 
+/** Node's arguments. Each worker has a heap of its own, and would map its own copy of V8's built-in code. */
+export const daemonArguments = () => [
+  "--optimize-for-size",
+  "--no-short-builtin-calls",
+  join(__dirname, "kkd.cjs"),
+];
+
 export function daemonEnvironment(home: string): Record<string, string | undefined> {
   const inherited = Object.entries(process.env).filter(([name]) => INHERITED.test(name));
   return { ...Object.fromEntries(inherited), KIKI_HOME: home };
@@ -32,7 +39,7 @@ function crashLog(home: string): number | "ignore" {
 /** Resolves when the new daemon listens, or has found that another holds the lock. */
 function launch(home: string): Promise<void> {
   const log = crashLog(home);
-  const daemon = spawn(process.execPath, [join(__dirname, "kkd.cjs")], {
+  const daemon = spawn(process.execPath, daemonArguments(), {
     cwd: "/",
     env: daemonEnvironment(home),
     detached: true,

@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { daemonEnvironment } from "../../wire/autostart.ts";
+import { dirname } from "node:path";
+import { daemonArguments, daemonEnvironment } from "../../wire/autostart.ts";
 import { currentHome } from "../../wire/identity.ts";
 import { help, KikiCommand } from "../command.ts";
 import { serviceUnit, tellServiceManager } from "../service.ts";
@@ -22,7 +22,7 @@ export class DaemonInstall extends KikiCommand {
     const lasting = Object.entries(daemonEnvironment(currentHome())).filter(([name]) => LASTING.test(name));
     const env = Object.fromEntries(lasting) as Record<string, string>;
     mkdirSync(dirname(unit.file), { recursive: true });
-    writeFileSync(unit.file, unit.text({ command: [process.execPath, join(__dirname, "kkd.cjs")], env }));
+    writeFileSync(unit.file, unit.text({ command: [process.execPath, ...daemonArguments()], env }));
     await tellServiceManager(unit.enable);
     return { text: `wrote ${unit.file}` };
   }

@@ -40,21 +40,45 @@ export function headOf(view: RepoView, workspaceName: string): Commit | undefine
   return view.commits[view.workspaces.get(workspaceName) ?? ""];
 }
 
-export function commitsOfChange(view: RepoView, change: string): Commit[] {
-  return Object.values(view.commits).filter((commit) => commit.change === change);
+/** Works something out once for each view, since every thread asks it. */
+export function perView<Result>(work: (view: RepoView) => Result): (view: RepoView) => Result {
+  const known = new WeakMap<RepoView, Result>();
+  return (view) => {
+    if (!known.has(view)) known.set(view, work(view));
+    return known.get(view) as Result;
+  };
 }
 
+const byChange = perView(({ commits }) => {
+  const found = new Map<string, Commit[]>();
+  for (const commit of Object.values(commits))
+    found.set(commit.change, [...(found.get(commit.change) ?? []), commit]);
+  return found;
+});
+
+export const commitsOfChange = (view: RepoView, change: string) => [...(byChange(view).get(change) ?? [])];
+
+const walks = perView(() => new Map<string, Set<string>>());
+
 /** The given commits and all that the view holds below them, nearest first. */
-export function ancestors(view: RepoView, ...heads: string[]): Set<string> {
-  const found = new Set(heads);
+export function ancestors(view: RepoView, ...heads: string[]): ReadonlySet<string> {
+  const walked = walks(view);
+  const found = walked.get(heads.join()) ?? new Set(heads);
+  if (walked.has(heads.join())) return found;
   for (const id of found) for (const parent of view.commits[id]?.parents ?? []) found.add(parent);
+  walked.set(heads.join(), found);
   return found;
 }
 
 /** `excluded..head`, nearest first. */
 export function commitsBetween(view: RepoView, excluded: string[], head: string): Commit[] {
   const below = ancestors(view, ...excluded);
-  return [...ancestors(view, head)].flatMap((id) => (below.has(id) ? [] : (view.commits[id] ?? [])));
+  const between: Commit[] = [];
+  for (const id of ancestors(view, head)) {
+    const commit = !below.has(id) && view.commits[id];
+    if (commit) between.push(commit);
+  }
+  return between;
 }
 
 /** The head, or the nearest commit below it that is not blank. */

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 
 export interface Service {
-  /** Node, then the daemon's bundle. */
+  /** Node, then its arguments. */
   command: string[];
   env: Record<string, string>;
 }

@@ -30,12 +30,17 @@ async function checkOut(scope: Scope, { thread, base, adoptsBookmark }: CreateSt
   // A parent's snapshot may have replaced the pinned commit by now, and checking that out would revive it.
   const start = thread.follows ? byChange(base.change) : byCommit(base.commit);
   const { jj } = scope;
-  const workspace = await scope.locked(() =>
-    registerWorkspace(jj, thread.workspaceName, thread.workspace, start),
-  );
-  const mark = async () =>
-    adoptsBookmark || setBookmark(jj, thread.bookmark, headRevset(thread.workspaceName));
-  await scope.locked(() => together([firstCheckOut(workspace), mark()]), "checkout");
+  let writing: Promise<unknown> | undefined;
+  const register = async () => {
+    const workspace = await registerWorkspace(jj, thread.workspaceName, thread.workspace, start);
+    // It adds no operation, so it need not keep the lock.
+    writing = firstCheckOut(workspace);
+    writing.catch(() => {});
+    if (!adoptsBookmark) await setBookmark(jj, thread.bookmark, headRevset(thread.workspaceName));
+  };
+  await scope.locked(() => scope.unwatched(register)).finally(() => writing);
+  // The summary at the end needs this, and it can be worked out while the agent starts.
+  scope.context.world.cascade.assess(thread.repoId, thread.id).catch(() => {});
 }
 
 export const createSaga: Saga<Scope, CreateState> = {

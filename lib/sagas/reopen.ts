@@ -52,7 +52,7 @@ export const reopenSaga: Saga<Scope, ReopenState> = {
         const thread = await scope.context.thread();
         mkdirSync(thread.workspace, { recursive: true });
         const [, { roles, warnings }] = await together([
-          scope.locked(() => checkOutAt(scope, thread, thread.workspace, start), "checkout"),
+          scope.locked(() => checkOutAt(scope, thread, thread.workspace, start)),
           scope.session.open(env, scope.by.terminal),
         ]);
         scope.remarks.warnings.push(...warnings);

@@ -21,3 +21,13 @@ export async function tryWithLock<Result>(
 export function withLock<Result>(world: World, repoId: string, kind: LockKind, work: () => Promise<Result>) {
   return tryWithLock(world, { repoId, kind }, work) as Promise<Result>;
 }
+
+/** Has the watcher skip the operations in between, and look once they are done. `work` must not ask for a view. */
+export async function unwatched<Result>(world: World, repoId: string, work: () => Promise<Result>) {
+  await world.watcher.pause(repoId, world.actor);
+  try {
+    return await work();
+  } finally {
+    await world.watcher.resume(repoId, world.actor);
+  }
+}

@@ -40,7 +40,7 @@ const checkout = (directory: string) => readFileSync(join(directory, ".jj/workin
 
 /** The real path of the repo's store. Null if the directory leads to none. */
 export const storeOf = (directory: string) =>
-  ifReadable(() => realpathSync(repoDirectory(realpathSync(directory))));
+  ifReadable(() => realpathSync.native(repoDirectory(realpathSync.native(directory))));
 
 /** The pointer is relative, so moving a workspace to another depth breaks it. */
 export function pointAtStore(directory: string, store: string): void {

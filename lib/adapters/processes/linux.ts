@@ -12,7 +12,15 @@ function orElse<T>(fallback: T, read: () => T): T {
 
 const text = (path: string) => orElse("", () => readFileSync(path, "utf8"));
 const link = (path: string) => orElse("", () => readlinkSync(path));
-const pids = () => readdirSync("/proc").map(Number).filter(Number.isInteger);
+
+/** Without the kernel's own threads, which are often most of them. In a container, process 2 is none of those. */
+function pids(): number[] {
+  const ofKernel = text("/proc/2/comm") === "kthreadd\n" ? text("/proc/2/task/2/children").split(" ") : [];
+  const skipped = new Set(ofKernel);
+  return readdirSync("/proc").flatMap((name) =>
+    /^\d+$/.test(name) && !skipped.has(name) ? Number(name) : [],
+  );
+}
 
 function row(pid: number): ProcessRow | null {
   const stat = text(`/proc/${pid}/stat`);

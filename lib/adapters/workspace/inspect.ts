@@ -11,7 +11,7 @@ interface Whereabouts {
 function directoryAt(path: string) {
   try {
     const stat = statSync(path);
-    return stat.isDirectory() ? { path: realpathSync(path), inode: stat.ino } : null;
+    return stat.isDirectory() ? { path: realpathSync.native(path), inode: stat.ino } : null;
   } catch {
     return null;
   }
@@ -24,20 +24,27 @@ export function holdsWorkspace(directory: string, root: string, name: string): b
   return workspaceNameAt(directory) === name && [null, storeOf(root)].includes(storeOf(directory));
 }
 
-export function inspectDirectory(root: string, { workspace, workspaceName }: Whereabouts): DirectoryFacts {
-  const found = directoryAt(workspace);
+/** For several of a repo's workspaces at one moment. */
+export function directoryInspector(root: string): (thread: Whereabouts) => DirectoryFacts {
   const store = storeOf(root);
-  const recorded = directoryAt((store && workspacePaths(store).get(workspaceName)) || workspace)?.path;
-  const elsewhere = recorded && recorded !== found?.path && holdsWorkspace(recorded, root, workspaceName);
-  return {
-    found: found && {
-      ...found,
-      name: workspaceNameAt(workspace),
-      ofAnotherRepo: ![null, store].includes(storeOf(workspace)),
-    },
-    recordedAt: elsewhere ? recorded : null,
+  const paths = store ? workspacePaths(store) : null;
+  return ({ workspace, workspaceName }) => {
+    const found = directoryAt(workspace);
+    const path = paths?.get(workspaceName) ?? workspace;
+    const recorded = (path === workspace ? found : directoryAt(path))?.path;
+    const elsewhere = recorded && recorded !== found?.path && holdsWorkspace(recorded, root, workspaceName);
+    return {
+      found: found && {
+        ...found,
+        name: workspaceNameAt(workspace),
+        ofAnotherRepo: ![null, store].includes(storeOf(workspace)),
+      },
+      recordedAt: elsewhere ? recorded : null,
+    };
   };
 }
+
+export const inspectDirectory = (root: string, thread: Whereabouts) => directoryInspector(root)(thread);
 
 /** Looks beside where the workspace was, and one level further down. */
 export function findMovedWorkspace(root: string, { workspace, workspaceName }: Whereabouts): string[] {

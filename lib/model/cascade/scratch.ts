@@ -1,4 +1,4 @@
-import type { Commit, RepoView } from "../repo-view.ts";
+import { type Commit, perView, type RepoView } from "../repo-view.ts";
 
 // How the subjects of scratch commits open. They also label the sides of a conflict's markers.
 export const SCRATCH = "kiki scratch: ";
@@ -10,9 +10,11 @@ export const isScratchBase = ({ subject }: Commit) => subject.startsWith(SCRATCH
 export const isScratch = (commit: Commit) =>
   isScratchBase(commit) || commit.subject.startsWith(SCRATCH_EDITS);
 
+const allScratch = perView(({ commits }) => Object.values(commits).filter(isScratch));
+
 /** What an interrupted or undone update of this workspace has left, among its own commits or astray. */
 export function scratchOf(view: RepoView, workspaceName: string, own: Commit[]): Commit[] {
   const subjects = [SCRATCH_BASE + workspaceName, SCRATCH_EDITS + workspaceName];
-  const named = Object.values(view.commits).filter(({ subject }) => subjects.includes(subject));
+  const named = allScratch(view).filter(({ subject }) => subjects.includes(subject));
   return [...new Set([...own.filter(isScratch), ...named])];
 }

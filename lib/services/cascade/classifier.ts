@@ -28,6 +28,9 @@ function repoClassifier(world: World, repo: Repo) {
   let sighting: Sighting | undefined;
   let converging = false;
   const askedAbout = new Set<string>();
+  /** The store announces a write before it answers the writer, so what is kept here is never behind. */
+  const stored: { threads?: Promise<Thread[]>; intents?: Promise<Intent[]> } = {};
+  const forget = (...kinds: (keyof typeof stored)[]) => kinds.map((kind) => delete stored[kind]);
 
   async function assessAll(seen: Sighting, threads: Thread[]): Promise<Map<Thread, Assessment>> {
     const { view, raced } = seen;
@@ -65,7 +68,12 @@ function repoClassifier(world: World, repo: Repo) {
   async function steadyPicture() {
     const startedAt = Date.now();
     for (let rereads = 0; ; ) {
-      const [threads, intents] = await Promise.all([db.threads(), db.openIntents()]);
+      stored.threads ??= db.threads();
+      stored.intents ??= db.openIntents();
+      const [threads, intents] = await Promise.all([stored.threads, stored.intents]).catch((error) => {
+        forget("threads", "intents");
+        throw error;
+      });
       const seen =
         sighting && isAtOperation(repo.root, sighting.view.operation)
           ? sighting
@@ -164,12 +172,14 @@ function repoClassifier(world: World, repo: Repo) {
   }
 
   changed();
-  return { settle, assess, changed };
+  return { settle, assess, changed, forget };
 }
 
 /** Classifies every thread at each new view, and records the intents that follow. */
 export function classifier(world: World): CascadeApi {
   const repos = eachRepo(world, (repo) => ({ ...repoClassifier(world, repo), stop() {} }));
+  world.on("thread.changed", ({ repoId }) => repos.known(repoId)?.forget("threads", "intents"));
+  world.on("intents.changed", ({ repoId }) => repos.known(repoId)?.forget("intents"));
   for (const event of ["view.changed", "thread.changed"] as const)
     world.on(event, ({ repoId }) => repos.known(repoId)?.changed());
   return {

@@ -20,6 +20,7 @@ import { repoPaths } from "../../model/home.ts";
 import { shellQuote, shortId } from "../../model/text.ts";
 import type { Thread } from "../../model/thread.ts";
 import type { ThreadContext } from "../controller-contract.ts";
+import { unwatched } from "../with-lock.ts";
 import { clearLeftover } from "./leftovers.ts";
 import { convergeRaced } from "./twins.ts";
 
@@ -113,14 +114,8 @@ export class Workspace {
     }
   }
 
-  private async unwatched<Result>(work: () => Promise<Result>): Promise<Result> {
-    const { watcher, actor } = this.context.world;
-    await watcher.pause(this.thread.repoId, actor);
-    try {
-      return await work();
-    } finally {
-      await watcher.resume(this.thread.repoId, actor);
-    }
+  private unwatched(work: () => Promise<void>): Promise<void> {
+    return unwatched(this.context.world, this.thread.repoId, work);
   }
 
   /**

@@ -72,7 +72,7 @@ export async function moveGateWorkspace(run: DeliveryRun, commit: string): Promi
     const tracked = recordedFiles(directory);
     const [view] = await Promise.all([world.watcher.view(repo.id), sweep(directory, tracked)]);
     const isClean = headOf(view, nameOf(run))?.blank && isUntouched(directory, tracked);
-    await withLock(world, repo.id, "checkout", async () => {
+    await withLock(world, repo.id, "write", async () => {
       if (!isClean) await dropEdits(jj);
       await checkOutOnTop(jj, commit);
     });
@@ -83,7 +83,7 @@ export async function moveGateWorkspace(run: DeliveryRun, commit: string): Promi
   await removeGateWorkspace(run);
   await mkdir(dirname(directory), { recursive: true });
   await withLock(world, repo.id, "write", () => registerWorkspace(run.jj, nameOf(run), directory, commit));
-  await withLock(world, repo.id, "checkout", () => firstCheckOut(jj));
+  await firstCheckOut(jj);
 }
 
 /** The gate's workspace on this commit, set up as a thread's would be. */

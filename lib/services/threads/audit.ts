@@ -3,14 +3,14 @@
 import { watch } from "node:fs";
 import { basename, dirname } from "node:path";
 import { hasLivePane, watchPanes } from "../../adapters/tmux/index.ts";
-import { inspectDirectory } from "../../adapters/workspace/inspect.ts";
+import { directoryInspector } from "../../adapters/workspace/inspect.ts";
 import { isLive, type Thread } from "../../model/thread.ts";
 import { agreesWith, diagnose } from "../../model/threads/faults.ts";
 import type { World } from "../world.ts";
 import { pipesOf } from "./paths.ts";
 
 /** Lets a burst of operations end first. */
-const SETTLE_MS = 50;
+const SETTLE_MS = 400;
 const SAFETY_MS = 5 * 60_000;
 
 function watchEntry(path: string, onChange: () => void): () => void {
@@ -60,12 +60,13 @@ export function watchProjections(world: World): void {
     }
     if (threads.length === 0) return;
     const [{ root }, view] = await Promise.all([world.repo(repoId), world.watcher.view(repoId)]);
+    const inspect = directoryInspector(root);
     for (const thread of threads) {
       const looksAtPanes = follow(thread) || thorough;
       const hasSession = looksAtPanes
         ? hasLivePane(pipesOf(world.home, thread))
         : !thread.faults.includes("SessionMissing");
-      const facts = { view, hasSession, inode: null, directory: inspectDirectory(root, thread) };
+      const facts = { view, hasSession, inode: null, directory: inspect(thread) };
       if (!agreesWith(thread, diagnose(thread, facts))) void check(thread);
     }
   }

@@ -4,7 +4,7 @@ import { KikiError } from "../../model/errors.ts";
 import type { Environment } from "../../ports/run.ts";
 import { runSaga, type Saga, type SagaHost } from "../../sagas/runner.ts";
 import type { ThreadContext } from "../controller-contract.ts";
-import { withLock } from "../with-lock.ts";
+import { unwatched, withLock } from "../with-lock.ts";
 import type { Remarks, Requester } from "./contract.ts";
 import type { ThreadSession } from "./session.ts";
 
@@ -42,8 +42,12 @@ export class Scope {
     return this.context.world.watcher.view(this.context.repo.id);
   }
 
-  locked<Result>(work: () => Promise<Result>, kind: "write" | "checkout" = "write"): Promise<Result> {
-    return withLock(this.context.world, this.context.repo.id, kind, work);
+  locked<Result>(work: () => Promise<Result>): Promise<Result> {
+    return withLock(this.context.world, this.context.repo.id, "write", work);
+  }
+
+  unwatched<Result>(work: () => Promise<Result>): Promise<Result> {
+    return unwatched(this.context.world, this.context.repo.id, work);
   }
 
   get host(): SagaHost<Scope> {

@@ -50,7 +50,7 @@ export async function checkOutAt(
   directory: string,
   start: Start,
 ): Promise<void> {
-  const workspace = await registerWorkspace(scope.jj, workspaceName, directory);
+  const workspace = await scope.unwatched(() => registerWorkspace(scope.jj, workspaceName, directory));
   await (start.inPlace ? checkOutInPlace : checkOutOnTop)(workspace, start.revset);
 }
 
