@@ -10,6 +10,9 @@ import { Bus } from "./bus/bus.ts";
 
 const SAFETY_CHECK_MS = 60_000;
 
+// They have been read by now, and would only slow the programs that the daemon starts.
+for (const name of Object.keys(process.env)) if (name.startsWith("MALLOC_")) delete process.env[name];
+
 const home = currentHome();
 const paths = homePaths(home);
 const log = (text: string) => appendToLog(paths.log, text);

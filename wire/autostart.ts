@@ -14,6 +14,9 @@ const RETRY_MS = 20;
 const INHERITED =
   /^(PATH|HOME|USER|LOGNAME|SHELL|TMPDIR|TZ|LANG|LC_\w+|XDG_\w+|JJ_\w+|GIT_CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|GIT_EXEC_PATH|GNUPGHOME|SSH_AUTH_SOCK|DISPLAY|WAYLAND_DISPLAY|DBUS_SESSION_BUS_ADDRESS|KKD_\w+)$/;
 
+/** Left to itself, glibc keeps what each worker has freed. */
+const MALLOC = { MALLOC_MMAP_THRESHOLD_: "65536", MALLOC_TRIM_THRESHOLD_: "65536" };
+
 /** Node's arguments. Each worker has a heap of its own, and would map its own copy of V8's built-in code. */
 export const daemonArguments = () => [
   "--optimize-for-size",
@@ -41,7 +44,7 @@ function launch(home: string): Promise<void> {
   const log = crashLog(home);
   const daemon = spawn(process.execPath, daemonArguments(), {
     cwd: "/",
-    env: daemonEnvironment(home),
+    env: { ...daemonEnvironment(home), ...MALLOC },
     detached: true,
     stdio: ["ignore", "ignore", log, "ipc"],
   });

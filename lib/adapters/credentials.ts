@@ -1,16 +1,16 @@
 import { randomBytes, timingSafeEqual } from "node:crypto";
-import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
 import { homePaths, repoPaths } from "../model/home.ts";
 import type { ThreadKey } from "../model/thread.ts";
 import type { Caller } from "../services/handler.ts";
+import { replaceFile } from "./replace-file.ts";
 
 const AGENT_CREDENTIAL = /^agent:([\w-]+):([\w-]+):\w+$/;
 
 function issue(file: string, holder: string): void {
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-  writeFileSync(`${file}.new`, `${holder}:${randomBytes(32).toString("hex")}`, { mode: 0o600 });
-  renameSync(`${file}.new`, file);
+  replaceFile(file, `${holder}:${randomBytes(32).toString("hex")}`);
 }
 
 function stored(file: string): Buffer {

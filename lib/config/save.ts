@@ -1,5 +1,6 @@
-import { existsSync, mkdirSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, realpathSync, statSync } from "node:fs";
 import { dirname } from "node:path";
+import { replaceFile } from "../adapters/replace-file.ts";
 import { errorData, KikiError } from "../model/errors.ts";
 import { badValue, parseLayer, typedValue, unknownKey } from "./layer.ts";
 import { readConfigText } from "./load.ts";
@@ -9,16 +10,10 @@ import { editToml, tryParse } from "./toml.ts";
 const EDIT_HINT = "correct it with `kk config edit`";
 
 /** Whole or not at all, and through a symlink, as a dotfiles folder has. */
-function replaceFile(file: string, contents: string): void {
+function saveFile(file: string, contents: string): void {
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
   const target = existsSync(file) ? realpathSync(file) : file;
-  const draft = `${target}.new`;
-  try {
-    writeFileSync(draft, contents, { mode: statSync(target, { throwIfNoEntry: false })?.mode, flush: true });
-    renameSync(draft, target);
-  } finally {
-    rmSync(draft, { force: true });
-  }
+  replaceFile(target, contents, statSync(target, { throwIfNoEntry: false })?.mode ?? 0o666);
 }
 
 function valueToSave(layer: Layer, key: string, typed: string): unknown {
@@ -55,6 +50,6 @@ export function saveSetting(
   }
   if (after === before && !isConfigKey(key))
     throw new KikiError("usage", unknownKey(key), "`kk config show` lists the keys");
-  if (after !== before) replaceFile(file, after);
+  if (after !== before) saveFile(file, after);
   return after !== before;
 }

@@ -12,8 +12,8 @@ import type { Environment, Run } from "./run.ts";
 export interface LaunchRequest {
   /** This incarnation's private folder. It exists, and holds whatever files the harness needs. */
   inbox: string;
-  /** The shell command that reports a hook event: the event's name is appended to it. */
-  hookCommand: string;
+  /** The sh script that reports a hook event, and its arguments. The event's name goes after them. */
+  hook: string[];
   workspace: string;
   mainCheckout: string;
   /** The user's arguments for this harness. */

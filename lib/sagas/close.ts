@@ -1,4 +1,5 @@
-import { byCommit, setBookmark } from "../adapters/jj/workspaces.ts";
+import { setBookmark } from "../adapters/jj/rewrites.ts";
+import { byCommit } from "../adapters/jj/workspaces.ts";
 import { revisionOf, workTip } from "../model/repo-view.ts";
 import { forgetThreadWorkspace, hasRepo } from "../services/threads/directory.ts";
 import { presentHead } from "../services/threads/plan-teardown.ts";

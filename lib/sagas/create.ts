@@ -1,12 +1,11 @@
 import { mkdirSync } from "node:fs";
+import { byChange, setBookmark } from "../adapters/jj/rewrites.ts";
 import {
-  byChange,
   byCommit,
   firstCheckOut,
   forgetBookmark,
   headRevset,
   registerWorkspace,
-  setBookmark,
 } from "../adapters/jj/workspaces.ts";
 import type { CopyList } from "../adapters/workspace/copy.ts";
 import { headOf, type Revision, revisionOf } from "../model/repo-view.ts";

@@ -1,5 +1,6 @@
 import { mkdirSync } from "node:fs";
-import { headRevset, setBookmark } from "../adapters/jj/workspaces.ts";
+import { setBookmark } from "../adapters/jj/rewrites.ts";
+import { headRevset } from "../adapters/jj/workspaces.ts";
 import { mergeInto } from "../adapters/workspace/move.ts";
 import { headOf, revisionOf } from "../model/repo-view.ts";
 import { together } from "../model/together.ts";

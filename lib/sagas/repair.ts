@@ -1,15 +1,9 @@
 import { mkdirSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { checkoutOperation } from "../adapters/jj/repo-files.ts";
+import { byChange, setBookmark } from "../adapters/jj/rewrites.ts";
 import { pointAtStore, storeOf, workspaceNameAt } from "../adapters/jj/workspace-files.ts";
-import {
-  byChange,
-  byCommit,
-  findCommits,
-  forgetWorkspace,
-  headRevset,
-  setBookmark,
-} from "../adapters/jj/workspaces.ts";
+import { byCommit, findCommits, forgetWorkspace, headRevset } from "../adapters/jj/workspaces.ts";
 import { inodeOf } from "../adapters/workspace/inspect.ts";
 import { removeTree } from "../adapters/workspace/move.ts";
 import { commitsOfChange, headOf, type RepoView, revisionOf, startingPoint } from "../model/repo-view.ts";

@@ -1,10 +1,11 @@
 import { existsSync, type FSWatcher, watch } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { readOperations } from "../adapters/jj/op-log.ts";
 import { opHeads, opHeadsDirectory, repoJj } from "../adapters/jj/repo-files.ts";
 import { byChange } from "../adapters/jj/rewrites.ts";
 import { readTrunkClues } from "../adapters/jj/trunk.ts";
-import { readHead, readOperations, readView, type TrunkName } from "../adapters/jj/view.ts";
+import { readHead, readView, type TrunkName } from "../adapters/jj/view.ts";
 import { loadConfig } from "../config/load.ts";
 import { isPlain, mergedByAccident, missedOperations, turnsBack } from "../model/cascade/operations.ts";
 import { KikiError } from "../model/errors.ts";
@@ -154,10 +155,8 @@ export class RepoWatch {
     if (before?.view.operation === operation && before.asked === asked) return before;
 
     this.frontier ??= await db.frontier();
-    const [view, { newest, missed }] = await Promise.all([
-      this.viewWithTrunk(operation, settings, threads, pins),
-      this.walk(operation),
-    ]);
+    const view = await this.viewWithTrunk(operation, settings, threads, pins);
+    const { newest, missed } = this.walk(operation);
     const hasTwins = Object.values(view.commits).some(({ divergent }) => divergent);
     const raced = hasTwins && (!!this.frontier?.raced || mergedByAccident(missed, newest));
     const frontier = { operation, at: newest[0]?.at ?? "", raced };
@@ -186,9 +185,9 @@ export class RepoWatch {
   }
 
   /** Reads further back until the frontier, and every fork since, is in sight. */
-  private async walk(operation: string) {
+  private walk(operation: string) {
     for (let limit = FIRST_WALK; ; limit *= 8) {
-      const newest = await readOperations(this.jj, operation, limit);
+      const newest = readOperations(this.repo.root, operation, limit);
       const missed = missedOperations(newest, this.frontier?.operation ?? operation);
       if (missed) return { newest, missed };
     }

@@ -14,7 +14,7 @@ async function setUp(name, { trusted = (repo) => [repo], ...options } = {}) {
   const inbox = `${box.root}/inbox`;
   box.write(`${inbox}/log`, "");
   box.write("code/workspace/file", "");
-  const hookCommand = box.program(
+  const script = box.program(
     "hook",
     `printf '%s %s\\n' "$1" "$(cat)" >> ${inbox}/log; [ ! -e ${inbox}/$1 ] || . ${inbox}/$1`,
   );
@@ -41,7 +41,7 @@ async function setUp(name, { trusted = (repo) => [repo], ...options } = {}) {
     onHook: (event, script) => box.write(`${inbox}/${event}`, script),
     ended: () => eventually(() => kinds().includes("turn-end")),
     async launch(folder = box.at("code/workspace"), mainCheckout = repo.path) {
-      const place = { inbox, hookCommand, workspace: folder.path, mainCheckout };
+      const place = { inbox, hook: [script], workspace: folder.path, mainCheckout };
       const { argv, stdinFile } = await harness.prepare({
         ...place,
         args: [],

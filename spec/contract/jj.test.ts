@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
+import { readOperations } from "../../lib/adapters/jj/op-log.ts";
 import { checkoutOperation, lockedSinceMs, opHeads, repoJj } from "../../lib/adapters/jj/repo-files.ts";
 import { jjIn, quoted } from "../../lib/adapters/jj/runner.ts";
 import { diffTrees, treePaths } from "../../lib/adapters/jj/trees.ts";
-import { readCommits, readConflictedFiles, readOperations, readView } from "../../lib/adapters/jj/view.ts";
+import { readCommits, readConflictedFiles, readView } from "../../lib/adapters/jj/view.ts";
 import { run } from "../../lib/adapters/run.ts";
 import { turnsBack } from "../../lib/model/cascade/operations.ts";
 import { sandbox, until } from "../support/sandbox.ts";
@@ -58,7 +59,7 @@ test("kiki's operations carry its tag, and those that turn back are told by thei
   const early = present();
   await jj.write(["describe", "-m", "Work"]);
   await repo.sh(`jj undo; jj redo; jj op restore ${early}; jj op revert`);
-  const operations = await readOperations(jj, present(), 5);
+  const operations = readOperations(repo.path, present(), 5);
   expect(operations.map(turnsBack)).toEqual([true, true, true, true, false]);
   expect(operations.map(({ purpose }) => purpose)).toEqual([null, null, null, null, "test"]);
 });
@@ -122,4 +123,21 @@ test("the desk changes the repo, and can touch neither git's index nor any works
   expect(await revisions(repo, "made")).toHaveLength(1);
   expect(await repo.git("diff", "--cached", "--name-only")).toBe("a.txt");
   expect(await revisions(repo, "working_copies()", "commit_id")).toEqual(before);
+});
+
+test("the op log's files read as `jj op log` prints them, through a fork", async () => {
+  const { repo, child, present } = await start();
+  const early = present();
+  await child.sh(`echo b > a.txt; jj status; jj --at-op ${early} bookmark create fork -r main; jj status`);
+  const printed = (await jjRead(repo, "op", "log", "--no-graph", "-T", 'json(self) ++ "\\n"')).split("\n");
+  const expected = printed
+    .map((line) => JSON.parse(line))
+    .map(({ id, parents, description, is_snapshot, time }) => ({
+      ...{ id, parents, description, snapshot: is_snapshot },
+      ...{ at: new Date(time.end).toISOString(), purpose: null },
+    }));
+  expect(expected.some(({ parents }) => parents.length === 2)).toBe(true);
+  expect(readOperations(child.path, present(), 100)).toEqual(
+    expected.sort((a, b) => b.at.localeCompare(a.at)),
+  );
 });

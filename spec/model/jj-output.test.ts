@@ -1,9 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { parseOperation } from "../../lib/adapters/jj/op-log.ts";
 import { jjIn } from "../../lib/adapters/jj/runner.ts";
-import { readEvolution, readOperations, readView } from "../../lib/adapters/jj/view.ts";
+import { readEvolution, readView } from "../../lib/adapters/jj/view.ts";
 import { chainOf } from "../../lib/model/cascade/classify.ts";
-import { missedOperations } from "../../lib/model/cascade/operations.ts";
+import { treeStateAfter } from "../../lib/model/cascade/tree-state.ts";
 import { KikiError } from "../../lib/model/errors.ts";
 import { workTip } from "../../lib/model/repo-view.ts";
 
@@ -31,8 +32,20 @@ test("whatever jj prints gives a result or an error of one line, and no walk of 
       for (const commit of Object.values(view.commits))
         expect(chainOf(view, workTip(view, commit))).toBeInstanceOf(Array);
     }, isPlainError);
-    await readOperations(jj, "op", 9).then((operations) => missedOperations(operations, "a"), isPlainError);
     await readEvolution(jj, "op", ["a"]).catch(isPlainError);
   });
   await fc.assert(holds, { seed: 1, numRuns: 400 });
+});
+
+test("any bytes in one of jj's files are read or refused, and are never taken for the tree on disk", () => {
+  const change = { from: "ab".repeat(20), to: "cd".repeat(20), written: ["a"], removed: [] };
+  const holds = fc.property(fc.uint8Array({ max: 130, maxLength: 60 }), (bytes) => {
+    try {
+      expect(treeStateAfter(Buffer.from(bytes), change)).toBe(null);
+      parseOperation("op", Buffer.from(bytes));
+    } catch (error) {
+      expect(error).toBeInstanceOf(RangeError);
+    }
+  });
+  fc.assert(holds, { seed: 1, numRuns: 2000 });
 });

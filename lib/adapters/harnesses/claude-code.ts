@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { WAKE_TEXT } from "../../model/agent/texts.ts";
 import { KikiError } from "../../model/errors.ts";
 import { type Activity, type HookKind, MAIN } from "../../model/hook-events.ts";
-import { shellQuote } from "../../model/text.ts";
+import { shellCommand, shellQuote } from "../../model/text.ts";
 import type { AgentHandle, Harness, LaunchRequest } from "../../ports/harness.ts";
 import { configFolder, inheritTrust, sharedMemory } from "./claude-code-files.ts";
 import { contextAnswer, HOOK_TIMEOUT_SECONDS, hookDialect } from "./dialect.ts";
@@ -71,7 +71,7 @@ const SESSIONS_POINTER = "sessions-folder";
 
 async function writeSettings({
   inbox,
-  hookCommand,
+  hook: [script = "", ...args],
   briefing,
   env,
   mainCheckout,
@@ -84,12 +84,15 @@ async function writeSettings({
     hooks: [{ type: "command", command, timeout: HOOK_TIMEOUT_SECONDS, ...options }],
   });
   const saying = async (name: string, answer: object) => hook(`cat ${shellQuote(await save(name, answer))}`);
+  // Claude Code runs a hook with sh, and starting a second one would double the cost.
+  const reporting = (event: string) =>
+    `set -- ${shellCommand([...args, event, script])}; . ${shellQuote(script)}`;
   const watchPaths = [await save(WAKE_FILE, "")];
   const watching = (hookEventName: string) =>
     saying(`watch-${hookEventName}.json`, { hookSpecificOutput: { hookEventName, watchPaths } });
 
   const hooks: Record<string, object[]> = Object.fromEntries(
-    Object.entries(KINDS).map(([name, kind]) => [name, [hook(`${hookCommand} ${name}`, HOOK_OPTIONS[kind])]]),
+    Object.entries(KINDS).map(([name, kind]) => [name, [hook(reporting(name), HOOK_OPTIONS[kind])]]),
   );
   hooks.CwdChanged = [await watching("CwdChanged")];
   hooks.SessionStart?.push(await watching("SessionStart"), {

@@ -7,7 +7,7 @@ import { parse as parseToml } from "smol-toml";
 import { WAKE_TEXT } from "../../model/agent/texts.ts";
 import { KikiError } from "../../model/errors.ts";
 import type { Activity, HookKind } from "../../model/hook-events.ts";
-import { shellQuote } from "../../model/text.ts";
+import { shellCommand, shellQuote } from "../../model/text.ts";
 import type { AgentHandle, Harness, LaunchRequest } from "../../ports/harness.ts";
 import type { Environment } from "../../ports/run.ts";
 import { contextAnswer, HOOK_TIMEOUT_SECONDS, hookDialect } from "./dialect.ts";
@@ -163,7 +163,7 @@ export const codex: Harness = {
         "--enable",
         "hooks",
         "-c",
-        `hooks=${toml(trustedHooks(request.hookCommand, briefingFile))}`,
+        `hooks=${toml(trustedHooks(shellCommand(request.hook), briefingFile))}`,
       ],
       ...["--", ...resumed, ...(request.prompt ? [await promptArgument(request)] : [])],
     ];

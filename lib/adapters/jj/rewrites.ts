@@ -1,6 +1,6 @@
 import { type Jj, quoted } from "./runner.ts";
 
-export const byChange = (change: string) => `change_id(${change})`;
+export const byChange = (change: string) => `change_id(${quoted(change)})`;
 
 export const snapshot = (jj: Jj) => jj.withFiles(["util", "snapshot"]);
 
@@ -28,8 +28,8 @@ export const describe = (jj: Jj, commit: string, text: string) =>
 export const readDescription = (jj: Jj, operation: string, commit: string) =>
   jj.read(operation, ["log", "--no-graph", "-r", commit, "-T", "self.description()"]);
 
-export const setBookmark = (jj: Jj, name: string, commit: string) =>
-  jj.write(["bookmark", "set", "--allow-backwards", "-r", commit, "--", quoted(name)]);
+export const setBookmark = (jj: Jj, name: string, revset: string) =>
+  jj.write(["bookmark", "set", "--allow-backwards", `--revision=${revset}`, "--", quoted(name)]);
 
 /** Drops a childless twin, and notes it in the kept one's evolution as a predecessor. */
 export async function absorbTwin(

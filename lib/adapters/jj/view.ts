@@ -1,4 +1,3 @@
-import type { Operation } from "../../model/cascade/operations.ts";
 import { SCRATCH } from "../../model/cascade/scratch.ts";
 import {
   ancestors,
@@ -124,33 +123,6 @@ export async function readView(
 export async function readHead(jj: Jj, operation: string, workspaceName: string): Promise<Revision | null> {
   const [head] = await readCommits(jj, operation, `present(${quoted(workspaceName)}@)`);
   return head ? { commit: head.commit, change: head.change } : null;
-}
-
-/** The newest operations, each before its parents. */
-export async function readOperations(jj: Jj, operation: string, limit: number): Promise<Operation[]> {
-  const fields = [
-    "json(self.id())",
-    jsonList("self.parents()", "x.id()"),
-    "json(self.description().first_line())",
-    "json(self.user())",
-    "json(self.snapshot())",
-    "json(self.time().end())",
-  ];
-  const text = await jj.read(
-    operation,
-    ["op", "log", "--no-graph", "-n", `${limit}`, "-T", jsonRow(fields)],
-    plain(),
-  );
-  return jsonLines<[string, string[], string, string, boolean, string]>(text, hasListsAt(1)).map(
-    ([id, parents, description, user, snapshot, at]) => ({
-      id,
-      parents,
-      description,
-      snapshot,
-      at,
-      purpose: /@kk:(.*)$/.exec(user)?.[1] ?? null,
-    }),
-  );
 }
 
 export interface Version extends Revision {

@@ -25,7 +25,6 @@ const parseFound = (output: string): Found[] =>
 
 const listing = (revset: string) => ["log", "--no-graph", `--revisions=${revset}`, "-T", FOUND];
 
-export const byChange = (change: string) => `change_id(${quoted(change)})`;
 export const byCommit = (commit: string) => `commit_id(${quoted(commit)})`;
 export const headRevset = (workspaceName: string) => `${quoted(workspaceName)}@`;
 const exactly = (name: string) => `exact:${quoted(name)}`;
@@ -69,12 +68,7 @@ export const checkOutOnTop = (workspace: Jj, revset: string) => workspace.withFi
 /** Writes the files of that very commit, and goes on in it. */
 export const checkOutInPlace = (workspace: Jj, revset: string) => workspace.withFiles(["edit", revset]);
 
-export const snapshot = (workspace: Jj) => workspace.withFiles(["util", "snapshot"]);
-
 export const forgetWorkspace = (jj: Jj, name: string) => jj.write(["workspace", "forget", "--", name]);
-
-export const setBookmark = (jj: Jj, name: string, revset: string) =>
-  jj.write(["bookmark", "set", "--allow-backwards", `--revision=${revset}`, "--", quoted(name)]);
 
 /** Unlike a deletion, this never reaches a remote. */
 export const forgetBookmark = (jj: Jj, name: string) => jj.write(["bookmark", "forget", "--", exactly(name)]);

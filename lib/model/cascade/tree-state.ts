@@ -1,28 +1,17 @@
 // jj's record of a workspace's files: the message TreeState of its local_working_copy.proto.
+import { bodiesOf, bodyOf, type Field, fieldsOf, fieldWith } from "../protobuf.ts";
 
 const FIELD = { fileStates: 2, sparsePatterns: 3, watchmanClock: 4, treeIds: 5, isSorted: 6 };
-const LENGTH_PREFIXED = 2;
+const ENTRY = { path: 1, state: 2 };
 /** One pattern, the root. */
-const NOT_SPARSE = Buffer.from([0x0a, 0]);
+const NOT_SPARSE = fieldWith(1);
 
-function readVarint(bytes: Buffer, from: number): [value: number, end: number] {
-  let value = 0;
-  for (let at = from; ; at++) {
-    const byte = bytes.readUInt8(at);
-    value += (byte & 0x7f) * 128 ** (at - from);
-    if (byte < 0x80) return [value, at + 1];
-  }
-}
-
-const varint = (value: number): number[] =>
-  value < 0x80 ? [value] : [(value & 0x7f) | 0x80, ...varint(value >> 7)];
-
-const field = (number: number, body: Buffer) =>
-  Buffer.concat([Buffer.from([(number << 3) | LENGTH_PREFIXED, ...varint(body.length)]), body]);
+export const recordedPaths = (state: Buffer) =>
+  bodiesOf(state, FIELD.fileStates).map((entry) => bodyOf(entry, ENTRY.path).toString());
 
 /** With no time or size, so that jj reads the file before it trusts it. */
 const entryOf = (path: string) =>
-  field(FIELD.fileStates, Buffer.concat([field(1, Buffer.from(path)), field(2, Buffer.of())]));
+  fieldWith(FIELD.fileStates, fieldWith(ENTRY.path, Buffer.from(path)), fieldWith(ENTRY.state));
 
 export interface Checkout {
   /** Tree ids. */
@@ -39,28 +28,28 @@ export interface Checkout {
 export function treeStateAfter(state: Buffer, { from, to, written, removed }: Checkout): Buffer | null {
   const changed = new Set([...written, ...removed]);
   const lengths = new Set([...changed].map((path) => Buffer.byteLength(path)));
-  const kept: Buffer[] = [];
-  const trees: string[] = [];
-  let keptFrom = 0;
-  for (let at = 0; at < state.length; ) {
-    const number = state.readUInt8(at) >> 3;
-    const [length, start] = readVarint(state, at + 1);
-    const end = number === FIELD.isSorted ? start : start + length;
-    // Without isSorted, jj sorts the entries itself.
-    let drops = number === FIELD.isSorted || number === FIELD.treeIds;
-    if (number === FIELD.fileStates) {
-      const [pathLength, path] = readVarint(state, start + 1);
-      drops = lengths.has(pathLength) && changed.has(state.toString("utf8", path, path + pathLength));
-    } else if (number === FIELD.treeIds) trees.push(state.toString("hex", start, end));
-    else if (number === FIELD.sparsePatterns && !state.subarray(start, end).equals(NOT_SPARSE)) return null;
-    else if (!Object.values(FIELD).includes(number)) return null;
-    if (drops) {
-      kept.push(state.subarray(keptFrom, at));
-      keptFrom = end;
-    }
-    at = end;
-  }
-  if (trees.join() !== from) return null;
-  const tree = field(FIELD.treeIds, Buffer.from(to, "hex"));
-  return Buffer.concat([...kept, state.subarray(keptFrom), ...written.map(entryOf), tree]);
+  const isChanged = ({ body, end }: Field) => {
+    const [path] = fieldsOf(state, body, end);
+    return !!path && lengths.has(path.value) && changed.has(state.toString("utf8", path.body, path.end));
+  };
+  const fields = fieldsOf(state);
+  const others = fields.filter(({ number }) => number !== FIELD.fileStates);
+  const inHex = (wanted: number) =>
+    others
+      .flatMap(({ number, body, end }) => (number === wanted ? state.toString("hex", body, end) : []))
+      .join();
+  const isKnown = others.every(({ number }) => Object.values(FIELD).includes(number));
+  if (!isKnown || inHex(FIELD.treeIds) !== from || inHex(FIELD.sparsePatterns) !== NOT_SPARSE.toString("hex"))
+    return null;
+
+  // Without isSorted, jj sorts the entries itself.
+  const dropped = fields.filter((field) =>
+    field.number === FIELD.fileStates
+      ? isChanged(field)
+      : [FIELD.treeIds, FIELD.isSorted].includes(field.number),
+  );
+  const kept = [0, ...dropped.map(({ end }) => end)].map((start, at) =>
+    state.subarray(start, dropped[at]?.start),
+  );
+  return Buffer.concat([...kept, ...written.map(entryOf), fieldWith(FIELD.treeIds, Buffer.from(to, "hex"))]);
 }

@@ -6,7 +6,6 @@ import { installHook } from "../../adapters/inbox/install.ts";
 import { joinLetters } from "../../model/agent/replies.ts";
 import { briefing } from "../../model/agent/texts.ts";
 import { isNote, startTracking } from "../../model/agent/tracking.ts";
-import { shellCommand } from "../../model/text.ts";
 import type { Thread } from "../../model/thread.ts";
 import type { LaunchOptions, Readiness } from "./contract.ts";
 import { type Desk, occupantOf } from "./desk.ts";
@@ -50,7 +49,7 @@ async function startRun(desk: Desk, thread: Thread, options: Relaunch): Promise<
   inbox.create();
   const launch = await harness.prepare({
     inbox: inbox.folder,
-    hookCommand: harness.live ? shellCommand([installHook(world.home), inbox.folder]) : "",
+    hook: harness.live ? [installHook(world.home), inbox.folder] : [],
     workspace: thread.workspace,
     mainCheckout: repo.root,
     args: thread.harnessArgs,

@@ -1,6 +1,7 @@
-import { mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import { harnessNamed } from "../../adapters/harnesses/index.ts";
+import { replaceFile } from "../../adapters/replace-file.ts";
 import { readTextFile } from "../../adapters/text-file.ts";
 import { type AnswerFormat, DELTA, DRAFT, REVIEW } from "../../model/deliver/answers.ts";
 import { jobsFor } from "../../model/deliver/delivery.ts";
@@ -20,8 +21,7 @@ const PLANNER_TIMEOUT_MS = 30 * 60 * 1000;
 
 export function writeManifest(file: string, text: string): void {
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-  writeFileSync(`${file}.new`, text, { flush: true });
-  renameSync(`${file}.new`, file);
+  replaceFile(file, text);
 }
 
 const manifestText = ({ delivery }: DeliveryRun) => readTextFile(delivery.manifest ?? "", "manifest");

@@ -1,9 +1,10 @@
 // Taking a workspace's directory away without losing a file.
 import { existsSync, renameSync } from "node:fs";
 import { join } from "node:path";
+import { snapshot } from "../../adapters/jj/rewrites.ts";
 import { jjIn } from "../../adapters/jj/runner.ts";
 import { recordedFiles, storeOf } from "../../adapters/jj/workspace-files.ts";
-import { forgetWorkspace, snapshot } from "../../adapters/jj/workspaces.ts";
+import { forgetWorkspace } from "../../adapters/jj/workspaces.ts";
 import { holdsWorkspace } from "../../adapters/workspace/inspect.ts";
 import { entryAt, freePath, moveTree, removeTree } from "../../adapters/workspace/move.ts";
 import { fingerprint } from "../../adapters/workspace/scan.ts";

@@ -1,6 +1,6 @@
 // Where a thread goes on when its workspace is made again.
+import { byChange } from "../../adapters/jj/rewrites.ts";
 import {
-  byChange,
   byCommit,
   checkOutInPlace,
   checkOutOnTop,

@@ -1,12 +1,13 @@
+import { readOperations } from "../../adapters/jj/op-log.ts";
 import { repoJj } from "../../adapters/jj/repo-files.ts";
-import { readHead, readOperations } from "../../adapters/jj/view.ts";
+import { readHead } from "../../adapters/jj/view.ts";
 import type { Repo } from "../../model/repo.ts";
 import { headOf } from "../../model/repo-view.ts";
 import type { Thread } from "../../model/thread.ts";
 import type { World } from "../world.ts";
 
-// A live tail needs the first; catching up after the daemon was away may need the second.
-const OPERATION_LIMITS = [32, 10_000];
+// A live tail needs the first; catching up after the daemon was away may need the others.
+const OPERATION_LIMITS = [32, 500, 10_000];
 const MOST_KNOWN_HEADS = 1000;
 
 interface PastOperation {
@@ -20,10 +21,10 @@ export function timeline(world: World, repo: Repo) {
   const heads = new Map<string, string | null>();
   let known = { newest: "", limit: 0, operations: [] as PastOperation[] };
 
-  async function operationsSince(newest: string, sinceMs: number): Promise<PastOperation[]> {
+  function operationsSince(newest: string, sinceMs: number): PastOperation[] {
     for (const limit of OPERATION_LIMITS) {
       if (known.newest !== newest || known.limit < limit) {
-        const operations = (await readOperations(jj(), newest, limit))
+        const operations = readOperations(repo.root, newest, limit)
           // A cascade's may leave `@` on a scratch commit until the next one.
           .filter(({ purpose }) => purpose !== "cascade")
           .map(({ id, at }) => ({ id, endMs: Date.parse(at) }));
@@ -41,7 +42,7 @@ export function timeline(world: World, repo: Repo) {
     if (dated.length === 0) return times.map(() => null);
 
     const view = await world.watcher.view(repo.id);
-    const operations = await operationsSince(view.operation, Math.min(...dated));
+    const operations = operationsSince(view.operation, Math.min(...dated));
     if (heads.size > MOST_KNOWN_HEADS) heads.clear();
     heads.set(view.operation, headOf(view, thread.workspaceName)?.change ?? null);
 
