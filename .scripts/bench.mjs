@@ -1,17 +1,17 @@
-// npm run bench -- [--large] [area…] [-t row]
+// npm run bench -- [--many-threads | --many-files] [area…] [-t row]
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
 
-const large = process.argv.includes("--large");
-const filters = process.argv.slice(2).filter((word) => word !== "--large");
+const size = process.argv.find((word) => /^--many-(threads|files)$/.test(word))?.slice(2) ?? "usual";
+const filters = process.argv.slice(2).filter((word) => word !== `--${size}`);
 const folder = fs.mkdtempSync(`${os.tmpdir()}/kiki-bench-`);
 const rowsFile = `${folder}/rows.jsonl`;
 fs.writeFileSync(rowsFile, "");
 
 const { status } = spawnSync("node_modules/.bin/vitest", ["run", "--mode", "bench", ...filters], {
   stdio: ["ignore", 2, 2],
-  env: { ...process.env, BENCH_ROWS: rowsFile, BENCH_SIZE: large ? "large" : "usual" },
+  env: { ...process.env, BENCH_ROWS: rowsFile, BENCH_SIZE: size },
 });
 const rows = fs.readFileSync(rowsFile, "utf8").split("\n").filter(Boolean).map(JSON.parse);
 fs.rmSync(folder, { recursive: true });
@@ -34,7 +34,7 @@ function cells(row) {
 const table = [["What", "kiki", "Baseline", "Ratio", "Target"], Array(5).fill("---"), ...rows.map(cells)];
 const widths = table[0].map((_, column) => Math.max(...table.map((row) => row[column].length)));
 const machine = `${os.availableParallelism()} × ${os.cpus()[0]?.model}, ${os.type()}, Node ${process.version}`;
-console.log(`\n${large ? "Large" : "Usual"} size; ${machine}\n`);
+console.log(`\nSize: ${size}; ${machine}\n`);
 for (const row of table)
   console.log(`| ${row.map((cell, column) => cell.padEnd(widths[column])).join(" | ")} |`);
 process.exit(status !== 0 || rows.some(isMissed) ? 1 : 0);

@@ -1,3 +1,4 @@
+import { editFile } from "../../lib/adapters/editor.ts";
 import { unknownKey } from "../../lib/config/layer.ts";
 import { refuseBrokenConfig } from "../../lib/config/load.ts";
 import { isConfigKey, SETTINGS } from "../../lib/config/schema.ts";
@@ -8,7 +9,6 @@ import { type Line, span } from "../../lib/view/line.ts";
 import type { ConfigReport } from "../../wire/methods/admin.ts";
 import { flag, help, jsonFlag, Option } from "../command.ts";
 import { DaemonCommand } from "../daemon-command.ts";
-import { editFile } from "../editor.ts";
 import { print, printJson, remark, warn } from "../output.ts";
 
 type Value = ConfigReport["values"][number];
@@ -147,7 +147,7 @@ export class ConfigEdit extends ConfigWriter {
         "this directory is not in a repo that kiki knows",
         "run `kk init` in the repo",
       );
-    editFile(file);
+    await editFile(file);
     reportProblems(await this.call("config.show", {}));
   }
 }

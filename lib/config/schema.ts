@@ -132,5 +132,3 @@ export function configFrom(value: (key: ConfigKey) => unknown): Config {
   }
   return config as Config;
 }
-
-export const defaultConfig = (): Config => configFrom((key) => SETTINGS[key].default);

@@ -106,7 +106,10 @@ export class RepoWatch {
   }
 
   async headAt(operation: string, workspaceName: string): Promise<Revision | null> {
-    return this.headsAt.get(operation)?.get(workspaceName) ?? readHead(this.jj, operation, workspaceName);
+    const heads = this.headsAt.get(operation) ?? new Map<string, Revision>();
+    const head = heads.get(workspaceName) ?? (await readHead(this.jj, operation, workspaceName));
+    if (head) this.remember(operation, heads.set(workspaceName, head));
+    return head;
   }
 
   private get jj() {
@@ -225,7 +228,11 @@ export class RepoWatch {
       const head = headOf(view, name);
       return head ? [[name, revisionOf(head)] as const] : [];
     });
-    this.headsAt.set(view.operation, new Map(heads));
+    this.remember(view.operation, new Map(heads));
+  }
+
+  private remember(operation: string, heads: Map<string, Revision>): void {
+    this.headsAt.set(operation, heads);
     const [oldest] = this.headsAt.keys();
     if (oldest && this.headsAt.size > REMEMBERED_OPERATIONS) this.headsAt.delete(oldest);
   }

@@ -9,7 +9,7 @@ import { daemonMegabytes, LARGE, nodeStart, report, SIZE, sideBySide, timed, tim
 const SHARED = "src/d0/f0.txt";
 const OWN = "src/d1/f50.txt";
 /** Lets the daemon finish what the last round left it, so that no contender pays for another. */
-const rest = (ms = 300) => new Promise((resolve) => setTimeout(resolve, LARGE ? ms * 5 : ms));
+const rest = (ms = 300) => new Promise((resolve) => setTimeout(resolve, LARGE ? ms * 3 : ms));
 
 /** The alternative: a stack of git worktrees, each with one commit on the one before. */
 async function gitStack(box: Sandbox, depth: number): Promise<Folder[]> {
@@ -40,7 +40,7 @@ test("one dirty child", async () => {
   const repo = await box.repo("app", { files: SIZE.files, init: true });
   const model = await installAgents(box, { trusted: [repo] });
   const parent = await repo.newThread("parent");
-  parent.write(SHARED, "work\n");
+  parent.write("work.txt", "work\n");
   const pipe = `${box.root}/pipe`;
   await box.must("mkfifo", pipe);
   let onRequest = (_: string) => {};
@@ -71,6 +71,12 @@ test("one dirty child", async () => {
     return took;
   }
 
+  function bothEdit(ofChild: string, line: string) {
+    child.write(ofChild, child.read(ofChild) + line);
+    parent.write(SHARED, line + parent.read(SHARED));
+    return parent.jj("util", "snapshot");
+  }
+
   const ms = await sideBySide(
     {
       async git(round) {
@@ -80,19 +86,16 @@ test("one dirty child", async () => {
         return timedCommand(gitChild, "git", ...gitRebase(1));
       },
       plain: () => cycle(() => {}, ""),
-      cascade: (round) =>
-        cycle(() => {
-          child.write(OWN, `${round}\n`);
-          parent.write(SHARED, `${round}\n`);
-          return parent.jj("util", "snapshot");
-        }, SHARED),
+      apart: (round) => cycle(() => bothEdit(OWN, `${round} apart\n`), SHARED),
+      together: (round) => cycle(() => bothEdit(SHARED, `${round} together\n`), SHARED),
     },
-    { rounds: LARGE ? 7 : 15 },
+    { rounds: LARGE ? 5 : 11, warmUp: 1 },
   );
-  expect(child.read(SHARED)).toBe(child.read(OWN));
+  expect(child.read(SHARED)).toMatch(/^\d+ together\n[^<]*\d+ together\n$/);
   const baseline = { what: "`git rebase --autostash`", value: ms.git };
-  const value = ms.cascade - ms.plain;
-  report({ what: "One dirty child caught up, as the agent waits", value, baseline, target: 2 });
+  const row = (what: string, value: number) => report({ what, value: value - ms.plain, baseline, target: 2 });
+  row("One dirty child caught up, as the agent waits", ms.apart);
+  row("The same, when both have edited one file", ms.together);
 });
 
 /** Resolves when every one of the files has this text. */
@@ -109,8 +112,7 @@ function allRead(files: string[], text: string): Promise<unknown> {
 
 test("a stack of idle threads", async () => {
   const box = sandbox();
-  // Ten times the threads or ten times the files; both at once would not fit most disks.
-  const depth = 21;
+  const depth = SIZE.threads + 1;
   const inGit = await gitStack(box, depth);
   const repo = await box.repo("app", { files: SIZE.files, init: true });
   const stack = [];

@@ -3,8 +3,14 @@ import fs from "node:fs";
 import { withDescendants } from "../support/processes.ts";
 import type { Folder, Sandbox } from "../support/sandbox.ts";
 
-export const LARGE = process.env.BENCH_SIZE === "large";
-export const SIZE = LARGE ? { files: 50_000, threads: 100 } : { files: 2000, threads: 20 };
+// Ten times the threads and ten times the files at once would be five million files.
+const SIZES = {
+  usual: { files: 2000, threads: 20 },
+  "many-threads": { files: 2000, threads: 100 },
+  "many-files": { files: 50_000, threads: 4 },
+};
+export const SIZE = SIZES[process.env.BENCH_SIZE!];
+export const LARGE = SIZE !== SIZES.usual;
 
 export interface Row {
   what: string;

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { parse } from "smol-toml";
 import { describe, expect, test } from "vitest";
 import { committedCode, loadConfig } from "../../lib/config/load.ts";
-import { CONFIG_KEYS, defaultConfig, SETTINGS, valueAt, variableFor } from "../../lib/config/schema.ts";
+import { CONFIG_KEYS, configFrom, SETTINGS, valueAt, variableFor } from "../../lib/config/schema.ts";
 import { editToml } from "../../lib/config/toml.ts";
 import { sandbox } from "../support/sandbox.ts";
 
@@ -34,7 +34,10 @@ describe("loading", () => {
 
   test("every default fits its own type, and every key has a variable of its own", () => {
     for (const key of CONFIG_KEYS) {
-      const value = valueAt(defaultConfig(), key);
+      const value = valueAt(
+        configFrom((each) => SETTINGS[each].default),
+        key,
+      );
       if (value !== null) expect(SETTINGS[key].type.read(value), key).toEqual(value);
     }
     expect(new Set(CONFIG_KEYS.map(variableFor)).size).toBe(CONFIG_KEYS.length);

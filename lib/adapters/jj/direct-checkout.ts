@@ -3,7 +3,7 @@ import { mkdirSync, readdirSync, readFileSync, renameSync, rmdirSync, rmSync, wr
 import { dirname, join } from "node:path";
 import type { Assessment, FileChange, FileVersion } from "../../model/cascade/classify.ts";
 import { treeStateAfter } from "../../model/cascade/tree-state.ts";
-import { lstat } from "../workspace-scan.ts";
+import { entryAt } from "../workspace/move.ts";
 import { checkoutOperation, lockedSinceMs, noteCheckout, stateFile } from "./repo-files.ts";
 import type { Jj } from "./runner.ts";
 import { readObjects } from "./trees.ts";
@@ -23,8 +23,8 @@ const isOrdinaryPath = (path: string) => !/(^|\/)(\.\.?|\.git|\.jj)(\/|$)|~\d|\p
 /** Null if nothing is there, and undefined if something other than a file of moderate size is, or is above it. */
 function versionOnDisk(workspace: string, path: string): FileVersion | null | undefined {
   for (let above = dirname(path); above !== "."; above = dirname(above))
-    if (lstat(join(workspace, above))?.isDirectory() === false) return undefined;
-  const found = lstat(join(workspace, path));
+    if (entryAt(join(workspace, above))?.isDirectory() === false) return undefined;
+  const found = entryAt(join(workspace, path));
   if (!found) return null;
   if (!found.isFile() || found.size > MAX_BYTES) return undefined;
   const bytes = readFileSync(join(workspace, path));
@@ -45,7 +45,7 @@ function remove(workspace: string, path: string): void {
   rmSync(join(workspace, path), { force: true });
   for (let above = dirname(path); above !== "."; above = dirname(above)) {
     const folder = join(workspace, above);
-    if (lstat(folder) && readdirSync(folder).length === 0) rmdirSync(folder);
+    if (entryAt(folder) && readdirSync(folder).length === 0) rmdirSync(folder);
   }
 }
 

@@ -1,6 +1,6 @@
 import { existsSync, type FSWatcher, watch } from "node:fs";
 import { dirname, join } from "node:path";
-import { textOf } from "../../adapters/workspace-scan.ts";
+import { textOf } from "../../adapters/workspace/untracked.ts";
 import type { Backlog } from "../../model/cascade/intent.ts";
 import { singleFlight } from "../../model/single-flight.ts";
 import type { ThreadContext } from "../controller-contract.ts";

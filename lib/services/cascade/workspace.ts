@@ -1,7 +1,7 @@
 import { crashPoint } from "../../adapters/crash-point.ts";
 import { pastFalseStaleness } from "../../adapters/jj/false-stale.ts";
 import { dropBaseAndMoveFiles, dropScratch, foldEdits, park } from "../../adapters/jj/parking.ts";
-import { isAtOperation } from "../../adapters/jj/repo-files.ts";
+import { checkoutOperation, isAtOperation } from "../../adapters/jj/repo-files.ts";
 import { readFile, snapshot } from "../../adapters/jj/rewrites.ts";
 import { type Jj, JjError, jjIn, rootFile } from "../../adapters/jj/runner.ts";
 import { diffTree, treePaths } from "../../adapters/jj/trees.ts";
@@ -12,7 +12,7 @@ import {
   isIgnoreFile,
   noLongerIgnored,
   textOf,
-} from "../../adapters/workspace-scan.ts";
+} from "../../adapters/workspace/untracked.ts";
 import type { Assessment, FileChange, Need } from "../../model/cascade/classify.ts";
 import type { Obstacle } from "../../model/cascade/intent.ts";
 import { KikiError } from "../../model/errors.ts";
@@ -156,6 +156,11 @@ export class Workspace {
       if (moveFiles) await dropBaseAndMoveFiles(this.jj);
       else await snapshot(this.jj).then(() => dropScratch(this.jj));
       crashPoint("cascade:moved");
+      // The next assessment needs this, and it can be read meanwhile.
+      const { repoId, workspace, workspaceName } = this.thread;
+      this.context.world.watcher
+        .headAt(repoId, checkoutOperation(workspace) ?? "", workspaceName)
+        .catch(() => {});
       await foldEdits(this.jj);
     });
     this.memory.merges++;

@@ -3,10 +3,11 @@ import { mkdir, readdir, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { endGate, runGate } from "../../adapters/gate.ts";
 import { discardWorkspace, dropEdits } from "../../adapters/jj/briefs.ts";
+import { lastScanMs } from "../../adapters/jj/repo-files.ts";
 import { jjIn } from "../../adapters/jj/runner.ts";
 import { recordedFiles } from "../../adapters/jj/workspace-files.ts";
 import { checkOutOnTop, firstCheckOut, registerWorkspace } from "../../adapters/jj/workspaces.ts";
-import { isUntouched } from "../../adapters/workspace-scan.ts";
+import { entryAt } from "../../adapters/workspace/move.ts";
 import { type GateRun, gateReport, passed } from "../../model/deliver/delivery.ts";
 import { KikiError } from "../../model/errors.ts";
 import { headOf } from "../../model/repo-view.ts";
@@ -41,6 +42,14 @@ export function gateIn(
 }
 
 const nameOf = (run: DeliveryRun) => `kiki-gate-${run.delivery.id}`;
+
+/** Whether every tracked file is as jj last saw it. The change time moves with any write, rename or chmod. */
+function isUntouched(directory: string, tracked: string[]): boolean {
+  const scannedMs = lastScanMs(directory);
+  return tracked.every(
+    (path) => (entryAt(join(directory, path))?.ctimeMs ?? Number.POSITIVE_INFINITY) <= scannedMs,
+  );
+}
 
 /** Deletes all that is not tracked, so that nothing a gate left can help the next one pass. */
 async function sweep(directory: string, tracked: string[]): Promise<void> {

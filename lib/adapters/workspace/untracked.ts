@@ -1,7 +1,7 @@
+// The files that an update could overwrite or expose, and copying them to safety.
 import {
   cpSync,
   existsSync,
-  lstatSync,
   mkdirSync,
   mkdtempSync,
   readdirSync,
@@ -11,37 +11,19 @@ import {
 } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { lastScanMs } from "./jj/repo-files.ts";
-import type { Jj } from "./jj/runner.ts";
-import { git, nulSeparated } from "./jj/trees.ts";
-
-export function lstat(path: string) {
-  try {
-    return lstatSync(path, { throwIfNoEntry: false });
-  } catch {
-    // A file stands where a folder above it would be.
-    return undefined;
-  }
-}
-
-/** Whether every tracked file is as jj last saw it. The change time moves with any write, rename or chmod. */
-export function isUntouched(workspace: string, tracked: Iterable<string>): boolean {
-  const scannedMs = lastScanMs(workspace);
-  for (const path of tracked) {
-    if ((lstat(`${workspace}/${path}`)?.ctimeMs ?? Number.POSITIVE_INFINITY) > scannedMs) return false;
-  }
-  return true;
-}
+import type { Jj } from "../jj/runner.ts";
+import { git, nulSeparated } from "../jj/trees.ts";
+import { entryAt } from "./move.ts";
 
 function filesUnder(workspace: string, path: string): string[] {
-  if (!lstat(join(workspace, path))?.isDirectory()) return [path];
+  if (!entryAt(join(workspace, path))?.isDirectory()) return [path];
   return readdirSync(join(workspace, path)).flatMap((name) => filesUnder(workspace, `${path}/${name}`));
 }
 
 /** The files on disk that stand where these paths would be written: at them, inside them, or above them. */
 export function filesInTheWay(workspace: string, paths: string[]): string[] {
   const inTheWay = (path: string, isTarget: boolean): string[] => {
-    const found = path === "." ? undefined : lstat(join(workspace, path));
+    const found = path === "." ? undefined : entryAt(join(workspace, path));
     if (!found) return path === "." ? [] : inTheWay(dirname(path), false);
     return isTarget || !found.isDirectory() ? filesUnder(workspace, path) : [];
   };
@@ -49,7 +31,7 @@ export function filesInTheWay(workspace: string, paths: string[]): string[] {
 }
 
 export function textOf(workspace: string, path: string): string {
-  return lstat(join(workspace, path))?.isFile() ? readFileSync(join(workspace, path), "utf8") : "";
+  return entryAt(join(workspace, path))?.isFile() ? readFileSync(join(workspace, path), "utf8") : "";
 }
 
 /** The files that are ignored now, and would not be with these ignore files in place of the present ones. */
@@ -101,7 +83,7 @@ export const isIgnoreFile = (path: string) => path === ".gitignore" || path.ends
 export function copyAside(workspace: string, paths: string[], recovery: string, label: string): string {
   mkdirSync(recovery, { recursive: true, mode: 0o700 });
   const folder = mkdtempSync(join(recovery, `${label}-`));
-  for (const path of paths.filter((each) => lstat(join(workspace, each)))) {
+  for (const path of paths.filter((each) => entryAt(join(workspace, each)))) {
     if (!existsSync(join(folder, path)))
       cpSync(join(workspace, path), join(folder, path), { recursive: true, verbatimSymlinks: true });
   }
