@@ -1,5 +1,4 @@
 import { expect, test } from "vitest";
-import { run } from "../../lib/adapters/run.ts";
 import { Sandbox } from "../support/sandbox.ts";
 import { Episode } from "./cascade/episode.ts";
 
@@ -8,13 +7,13 @@ const ROUNDS = Number(process.env.SIM_ROUNDS ?? 100);
 const SEED = Number(process.env.SIM_SEED ?? 1);
 const EPISODE_ROUNDS = 25;
 
-async function play(seed: number, runProgram?) {
+async function play(seed: number, reconciler = "kiki") {
   const box = new Sandbox();
   const outer = process.env;
   // The simulated daemon is this process, so it gets the sandbox's environment.
   process.env = { ...box.env };
   try {
-    const episode = new Episode(box, seed, runProgram);
+    const episode = new Episode(box, seed, reconciler);
     await episode.play(EPISODE_ROUNDS);
     return episode.counts;
   } finally {
@@ -29,18 +28,10 @@ const totals = {};
 test.for(seeds)("the promises hold under random edits, jj commands and kills: seed %i", async (seed) => {
   const counts = await play(seed);
   for (const [name, count] of Object.entries(counts)) totals[name] = (totals[name] ?? 0) + count;
-  if (seed === seeds.at(-1)) console.log(`seeds ${SEED} to ${seed}:`, totals);
+  if (seed === seeds.at(-1)) console.log(`seeds ${SEED} to ${seed}:`, JSON.stringify(totals));
   expect(counts.rounds).toBe(EPISODE_ROUNDS);
 });
 
 test("the same check fails when reconciling is swapped for plain update-stale", async () => {
-  const updateStaleInstead = async (program, args, options) => {
-    const parks = args.some((arg) => arg.startsWith("kiki scratch: before")) && args.includes("new");
-    const isOwnWrite = args.some((arg) => /hostname="kk:(cascade|converge)"/.test(arg));
-    const isPartOfRecipe = isOwnWrite && args.some((arg) => /^(new|restore|abandon|edit|squash)$/.test(arg));
-    if (parks) return run(program, [...args.slice(0, 2), "workspace", "update-stale"], options);
-    if (!isPartOfRecipe) return run(program, args, options);
-    return { code: 0, stdout: "", stderr: "", timedOut: false };
-  };
-  await expect(play(1, updateStaleInstead)).rejects.toThrow(/lost an edit|recording moved files/);
+  await expect(play(1, "update-stale")).rejects.toThrow(/^\w lost an edit/);
 });

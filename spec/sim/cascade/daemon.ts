@@ -1,6 +1,5 @@
 import { createNanoEvents } from "nanoevents";
 import { run } from "../../../lib/adapters/run.ts";
-import type { Run } from "../../../lib/ports/run.ts";
 import { classifier } from "../../../lib/services/cascade/classifier.ts";
 import { cascadePart } from "../../../lib/services/cascade/controller.ts";
 import { coordinator } from "../../../lib/services/coordinator.ts";
@@ -33,10 +32,7 @@ export class SimulatedDaemon {
   readonly #parts = new Map();
   readonly #store;
 
-  constructor(
-    readonly home: string,
-    readonly runProgram: Run = run,
-  ) {
+  constructor(readonly home: string) {
     this.world = this.#worldOf("test");
     this.#store = databases(home, this.world.emit);
     Object.assign(this.#actors, {
@@ -66,7 +62,7 @@ export class SimulatedDaemon {
       run: async (...call) => {
         if (call[1].some((word) => word.includes("hostname="))) await this.beforeWrite();
         if (!this.#step()) return never;
-        const running = this.runProgram(...call);
+        const running = run(...call);
         this.#programs.add(running);
         const result = await running;
         this.#programs.delete(running);

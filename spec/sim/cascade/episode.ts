@@ -1,7 +1,6 @@
 import fs from "node:fs";
 import { expect } from "vitest";
 import { opHeads } from "../../../lib/adapters/jj/repo-files.ts";
-import type { Run } from "../../../lib/ports/run.ts";
 import type { Folder, Sandbox } from "../../support/sandbox.ts";
 import { KILLED, SimulatedDaemon } from "./daemon.ts";
 import {
@@ -43,7 +42,7 @@ export class Episode {
   constructor(
     readonly box: Sandbox,
     readonly seed: number,
-    readonly runProgram?: Run,
+    readonly reconciler: "kiki" | "update-stale",
   ) {
     this.#random = seeded(seed);
   }
@@ -76,7 +75,7 @@ export class Episode {
     const files = { "shared.txt": SHARED, "other.txt": SHARED, ".gitignore": ".env\n" };
     this.#main = await this.box.repo("app", { files, kind: this.#random.pick(["colocated", "jj"]) });
     fs.mkdirSync(this.box.kikiHome, { recursive: true });
-    this.#daemon = new SimulatedDaemon(this.box.kikiHome, this.runProgram);
+    this.#daemon = new SimulatedDaemon(this.box.kikiHome);
     this.#repo = await this.#daemon.world.userDb.registerRepo({
       id: "repo",
       name: "app",
@@ -165,7 +164,7 @@ export class Episode {
     if (this.#random.chance(0.2))
       await this.#jj(thread, this.#random.pick([["status"], ["commit", "-m", "Unattended"], ["new"]]));
     if (this.#random.chance(0.2) && thread.parent) await this.#jj(thread.parent, ["status"]);
-    this.#daemon = new SimulatedDaemon(this.box.kikiHome, this.runProgram);
+    this.#daemon = new SimulatedDaemon(this.box.kikiHome);
     return KILLED;
   }
 
@@ -281,6 +280,10 @@ export class Episode {
 
   /** Updates the thread as far as it can go, taking a way out where kiki stops, then checks its disk. */
   async #boundary(thread: SimThread, mayKill = true) {
+    if (this.reconciler === "update-stale") {
+      await this.#jj(thread, ["workspace", "update-stale"]);
+      return this.#check(thread, null);
+    }
     for (let tries = 0; ; tries++) {
       expect(tries, "the thread never settles").toBeLessThan(12);
       const outcome = await this.#perhapsKilled(thread, () => this.#reconcile(thread), mayKill && tries < 2);
