@@ -161,14 +161,18 @@ test("a thread with no session still passes its changes on, and kk switch restar
   ]);
 });
 
-test("an agent whose pane was killed has exited, and kk switch brings it back", async () => {
-  const { box, repo } = await start();
-  await box.tmux("kill-pane", "-t", (await panesOf(box, "app-auth")).agent);
-  await until(async () => (await summaryOf(repo, "auth")).agent === "exited");
-  await repo.kk("switch", "auth");
-  expect(await summaryOf(repo, "auth")).toMatchObject({ lifecycle: "Active", agent: "idle" });
-  expect(Object.keys(await panesOf(box, "app-auth"))).toEqual(["agent", "shell"]);
-});
+test.each(["running", "stopped"])(
+  "an agent whose pane was killed with the daemon %s has exited, and kk switch brings it back",
+  async (daemon) => {
+    const { box, repo } = await start();
+    if (daemon === "stopped") await repo.kk("daemon", "stop");
+    await box.tmux("kill-pane", "-t", (await panesOf(box, "app-auth")).agent);
+    await until(async () => (await summaryOf(repo, "auth")).agent === "exited");
+    await repo.kk("switch", "auth");
+    expect(await summaryOf(repo, "auth")).toMatchObject({ lifecycle: "Active", agent: "idle" });
+    expect(Object.keys(await panesOf(box, "app-auth"))).toEqual(["agent", "shell"]);
+  },
+);
 
 test("after a reboot one command brings back Claude Code and Codex in two repos, with their conversations", async () => {
   const box = sandbox();

@@ -110,8 +110,8 @@ export async function sendScript(pipes: string, role: PaneRole, script: string, 
 }
 
 /** Needs no process. A pipe with a writer has nothing to read yet; one without is at its end. */
-export function hasLivePane(pipes: string): boolean {
-  return ROLES.some((role) => {
+export function hasLivePane(pipes: string, roles = ROLES): boolean {
+  return roles.some((role) => {
     const fd = openLifeline(pipes, role);
     if (fd === null) return false;
     try {

@@ -63,11 +63,12 @@ export function watchProjections(world: World): void {
     const inspect = directoryInspector(root);
     for (const thread of threads) {
       const looksAtPanes = follow(thread) || thorough;
-      const hasSession = looksAtPanes
-        ? hasLivePane(pipesOf(world.home, thread))
-        : !thread.faults.includes("SessionMissing");
+      const pipes = pipesOf(world.home, thread);
+      const hasSession = looksAtPanes ? hasLivePane(pipes) : !thread.faults.includes("SessionMissing");
+      // A pane that died before it was watched sends no event.
+      const lostAgent = looksAtPanes && hasSession && !hasLivePane(pipes, ["agent"]);
       const facts = { view, hasSession, inode: null, directory: inspect(thread) };
-      if (!agreesWith(thread, diagnose(thread, facts))) void check(thread);
+      if (lostAgent || !agreesWith(thread, diagnose(thread, facts))) void check(thread);
     }
   }
 
