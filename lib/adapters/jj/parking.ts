@@ -1,5 +1,6 @@
 import { SCRATCH_BASE, SCRATCH_EDITS, SCRATCH_GRAFT } from "../../model/cascade/scratch.ts";
 import { ROOT_COMMIT } from "../../model/repo-view.ts";
+import { squash } from "./rewrites.ts";
 import { type Jj, quoted } from "./runner.ts";
 
 // jj will only snapshot a workspace whose head has the tree that it last wrote there. So a stale workspace is
@@ -29,10 +30,6 @@ export async function park(jj: Jj, workspaceName: string, disk: string, base: st
 export const dropBaseAndMoveFiles = (jj: Jj) => jj.withFiles(["abandon", PARKED_BASE]);
 
 export const dropScratch = (jj: Jj, scratch = PARKED_BASE) => jj.write(["abandon", scratch]);
-
-async function squash(jj: Jj, from: string, into: string): Promise<void> {
-  await jj.write(["squash", "--from", from, "--into", into, "--use-destination-message"]);
-}
 
 export const foldStray = (jj: Jj, edits: string) => squash(jj, edits, "@");
 

@@ -31,17 +31,11 @@ export const readDescription = (jj: Jj, operation: string, commit: string) =>
 export const setBookmark = (jj: Jj, name: string, revset: string) =>
   jj.write(["bookmark", "set", "--allow-backwards", `--revision=${revset}`, "--", quoted(name)]);
 
-/** Drops a childless twin, and notes it in the kept one's evolution as a predecessor. */
-export async function absorbTwin(
-  jj: Jj,
-  change: string,
-  twin: string,
-  kept: string,
-  others: string[],
-): Promise<void> {
-  await jj.write(["restore", "--changes-in", twin]);
-  const emptied = `${byChange(change)} ~ (${[kept, ...others].join("|")})`;
-  await jj.write(["squash", "--from", emptied, "--into", kept, "--use-destination-message"]);
+/** Fails if someone has rewritten the commit since it was read, where its bare id would bring it back. */
+export const stillVisible = (commit: string) => `exactly(${commit} & ::visible_heads(), 1)`;
+
+export async function squash(jj: Jj, from: string, into: string): Promise<void> {
+  await jj.write(["squash", "--from", from, "--into", into, "--use-destination-message"]);
 }
 
 export const readFile = (jj: Jj, operation: string, commit: string, fileset: string) =>

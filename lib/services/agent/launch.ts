@@ -1,4 +1,4 @@
-import { rmSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { harnessNamed } from "../../adapters/harnesses/index.ts";
 import { Inbox } from "../../adapters/inbox/inbox.ts";
@@ -74,10 +74,12 @@ async function startRun(desk: Desk, thread: Thread, options: Relaunch): Promise<
   if (desk.run?.running) await parts.lifecycle.stopProgram();
   await desk.patch({ run: number, conversation, turnsEndedInRun: 0 });
   desk.run?.stopWatching();
-  rmSync(desk.runFolder(number - 1), { recursive: true, force: true });
   Object.assign(desk, { run, question: false, callerEnv: env });
   run.setPost(desk.post());
   desk.changed();
+  // The last run's pane may still be logging its exit there. What that leaves goes at the next launch.
+  for (const earlier of [number - 2, number - 1])
+    await rm(desk.runFolder(earlier), { recursive: true, force: true }).catch(() => {});
 
   const isAgent = occupant !== "person";
   const program = {

@@ -32,15 +32,11 @@ export function cascadeRepairs(
     const versions = await readEvolution(jj, operation, [target]);
     const [into] = versions;
     const work = versions.find(({ change }) => change === thread.checkpoint?.change);
-    if (!into || !work)
-      throw new KikiError(
-        "needs-person",
-        "the squashed work cannot be found",
-        `run \`jj evolog -r ${target}\``,
-      );
-    const below = `${work.commit}-`;
-    await graft(jj, work.commit, below, byChange(into.change));
-    await graft(jj, below, work.commit, byChange(head.change));
+    // Of an empty commit, only the bookmark has gone there.
+    if (into && work) {
+      await graft(jj, work.commit, `${work.commit}-`, byChange(into.change));
+      await graft(jj, `${work.commit}-`, work.commit, byChange(head.change));
+    }
     await setBookmark(jj, thread.bookmark, byChange(head.change));
     await db.patchThread(threadId, { checkpoint: revisionOf((await workspace.assess()).head) });
   }

@@ -1,13 +1,14 @@
 import { graft } from "../../adapters/jj/parking.ts";
 import { repoJj } from "../../adapters/jj/repo-files.ts";
 import {
-  absorbTwin,
   byChange,
   copyTree,
   describe,
   readDescription,
   rebase,
   setBookmark,
+  squash,
+  stillVisible,
 } from "../../adapters/jj/rewrites.ts";
 import { type Jj, JjError } from "../../adapters/jj/runner.ts";
 import { diffTree, interdiff } from "../../adapters/jj/trees.ts";
@@ -29,6 +30,9 @@ interface Pair {
   /** The newest version that both grew from. */
   shared: string;
 }
+
+const allBut = (change: string, commits: string[]) =>
+  `${byChange(change)} ~ (${commits.join("|") || "none()"})`;
 
 const cannot = (change: string, why: string) =>
   new KikiError(
@@ -59,7 +63,7 @@ async function agreeOnParents(jj: Jj, { kept, twin, shared }: Pair): Promise<boo
     (await readCommits(jj, NOW, `${commit}-`)).map(({ change }) => change).join();
   const keptStayed = (await parentChanges(kept.commit)) === (await parentChanges(shared));
   const [mover, leader] = keptStayed ? [kept, twin] : [twin, kept];
-  await rebase(jj, mover.commit, leader.parents);
+  await rebase(jj, stillVisible(mover.commit), leader.parents.map(stillVisible));
   return true;
 }
 
@@ -70,7 +74,7 @@ async function agreeOnDescription(jj: Jj, { kept, twin, shared }: Pair): Promise
   if (theirs === before || theirs === ours || (theirs !== "" && ours !== before && ours.includes(theirs)))
     return false;
   if (theirs === "" && ours !== before) return false;
-  await describe(jj, kept.commit, ours === before ? theirs : `${ours}\n${theirs}`);
+  await describe(jj, stillVisible(kept.commit), ours === before ? theirs : `${ours}\n${theirs}`);
   return true;
 }
 
@@ -79,18 +83,22 @@ async function agreeOnFiles(jj: Jj, { kept, twin, others, shared }: Pair): Promi
   const edited = async ({ commit }: RefCommit) => (await interdiff(jj, NOW, shared, commit)).length > 0;
   const [keptEdited, twinEdited] = await Promise.all([edited(kept), edited(twin)]);
   if (twinEdited && !keptEdited) {
-    await copyTree(jj, twin.commit, kept.commit);
+    await copyTree(jj, twin.commit, stillVisible(kept.commit));
     return true;
   }
-  if (twinEdited) await graft(jj, shared, twin.commit, kept.commit);
-  await copyTree(jj, `${byChange(kept.change)} ~ (${[twin.commit, ...others].join("|")})`, twin.commit);
+  if (twinEdited) await graft(jj, shared, twin.commit, stillVisible(kept.commit));
+  await copyTree(jj, allBut(kept.change, [twin.commit, ...others]), stillVisible(twin.commit));
   return true;
 }
 
+/** Drops the twin, which is noted in the kept one's evolution as a predecessor. */
 async function absorb(jj: Jj, { kept, twin, others }: Pair): Promise<void> {
-  await rebase(jj, `${twin.commit}+`, [kept.commit]);
-  for (const name of twin.bookmarks) await setBookmark(jj, name, kept.commit);
-  await absorbTwin(jj, kept.change, twin.commit, kept.commit, others);
+  const into = stillVisible(kept.commit);
+  await rebase(jj, `${stillVisible(twin.commit)}+`, [into]);
+  for (const name of twin.bookmarks) await setBookmark(jj, name, into);
+  await squash(jj, stillVisible(`(${twin.commit} ~ working_copies())`), into);
+  // The same change twice comes to that change, unless it is a conflict.
+  if (kept.conflict) await copyTree(jj, kept.commit, allBut(kept.change, others));
 }
 
 async function bringCloser(jj: Jj, pair: Pair): Promise<void> {
