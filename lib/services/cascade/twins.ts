@@ -97,8 +97,8 @@ async function absorb(jj: Jj, { kept, twin, others }: Pair): Promise<void> {
   await rebase(jj, `${stillVisible(twin.commit)}+`, [into]);
   for (const name of twin.bookmarks) await setBookmark(jj, name, into);
   await squash(jj, stillVisible(`(${twin.commit} ~ working_copies())`), into);
-  // The same change twice comes to that change, unless it is a conflict.
-  if (kept.conflict) await copyTree(jj, kept.commit, allBut(kept.change, others));
+  // The same change twice comes to that change, unless it makes or resolves a conflict.
+  await copyTree(jj, kept.commit, allBut(kept.change, others));
 }
 
 async function bringCloser(jj: Jj, pair: Pair): Promise<void> {
