@@ -111,7 +111,9 @@ async function bringCloser(jj: Jj, pair: Pair): Promise<void> {
  * touched. Each step leaves both twins whole, so an interrupted run can begin again. Needs the write lock.
  */
 export async function converge(world: World, repo: Repo, changes: string[]): Promise<void> {
-  const jj = repoJj(world, repo, "converge");
+  const desk = repoJj(world, repo, "converge");
+  // With no operation named, jj first merges any that ran at once.
+  const jj: Jj = { ...desk, read: (_, args, options) => desk.write(args, options) };
   const divergent = () =>
     readCommits(jj, NOW, `(${[...new Set(changes)].map(byChange).join("|")}):: & divergent()`);
   let failures = 0;
