@@ -130,6 +130,19 @@ describe("kiki does not guess when", () => {
     await expectTidy(repo, parent, child);
   });
 
+  test("that work was moved back, and update-stale then snapshots the state from before", async () => {
+    const { repo, parent, child } = await pair();
+    await child.jj("squash", "-u");
+    await untilCascade(repo, "child", "conflicted");
+    await repo.kkApprove("repair", "child", "--apply", "move-work-back");
+    editLine(child, 3, "later");
+    await child.jj("workspace", "update-stale");
+    await child.kk("sync");
+    expect([child.read("child.txt"), child.read("shared.txt").includes("later")]).toEqual(["1\n", true]);
+    await parent.kk("sync");
+    await expectTidy(repo, parent, child);
+  });
+
   test("the child's commits are not one chain", async () => {
     const { repo, child } = await pair();
     await child.sh("jj new --no-edit main -m Side; jj new @ 'subject(Side)'");

@@ -1,7 +1,8 @@
-import { SCRATCH_BASE, SCRATCH_EDITS, SCRATCH_GRAFT } from "../../model/cascade/scratch.ts";
+import { SCRATCH_BASE, SCRATCH_COPY, SCRATCH_EDITS, SCRATCH_GRAFT } from "../../model/cascade/scratch.ts";
 import { ROOT_COMMIT } from "../../model/repo-view.ts";
-import { squash } from "./rewrites.ts";
+import { squash, stillVisible } from "./rewrites.ts";
 import { type Jj, quoted } from "./runner.ts";
+import type { Version } from "./view.ts";
 
 // jj will only snapshot a workspace whose head has the tree that it last wrote there. So a stale workspace is
 // parked on two scratch commits above its head: BASE holds that tree, and EDITS takes the snapshot.
@@ -55,4 +56,22 @@ export async function graft(jj: Jj, from: string, to: string, into: string): Pro
   await jj.write(["restore", "--from", to, "--into", upper]);
   await squash(jj, upper, into);
   await clear();
+}
+
+/**
+ * Applies to `into` what a commit has gained since an earlier version. What it has gained or lost only by being
+ * rebased is left out.
+ */
+export async function graftGains(jj: Jj, earlier: Version, later: Version, into: string): Promise<void> {
+  if (earlier.parents.join() === later.parents.join()) return graft(jj, earlier.commit, later.commit, into);
+  const copy = described(SCRATCH_COPY, "visible_heads()");
+  const subject = `--config=templates.duplicate_description='${quoted(SCRATCH_COPY)}'`;
+  await dropScratch(jj, copy);
+  await jj.write([
+    subject,
+    "duplicate",
+    earlier.commit,
+    ...later.parents.flatMap((id) => ["-o", stillVisible(id)]),
+  ]);
+  await graft(jj, copy, later.commit, into).finally(() => dropScratch(jj, copy));
 }

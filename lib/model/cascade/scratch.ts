@@ -4,6 +4,7 @@ import { type Commit, perView, type RepoView } from "../repo-view.ts";
 export const SCRATCH = "kiki scratch: ";
 export const SCRATCH_BASE = `${SCRATCH}before the update of `;
 export const SCRATCH_EDITS = `${SCRATCH}own edits of `;
+export const SCRATCH_COPY = `${SCRATCH}an earlier version, rebased`;
 export const SCRATCH_GRAFT = `${SCRATCH}a change being carried over`;
 
 export const isScratchBase = ({ subject }: Commit) => subject.startsWith(SCRATCH_BASE);

@@ -1,4 +1,4 @@
-import { graft } from "../../adapters/jj/parking.ts";
+import { graftGains } from "../../adapters/jj/parking.ts";
 import { repoJj } from "../../adapters/jj/repo-files.ts";
 import {
   byChange,
@@ -12,7 +12,7 @@ import {
 } from "../../adapters/jj/rewrites.ts";
 import { type Jj, JjError } from "../../adapters/jj/runner.ts";
 import { diffTree, interdiff } from "../../adapters/jj/trees.ts";
-import { type RefCommit, readCommits, readEvolution } from "../../adapters/jj/view.ts";
+import { type RefCommit, readCommits, readEvolution, type Version } from "../../adapters/jj/view.ts";
 import { KikiError } from "../../model/errors.ts";
 import type { Repo } from "../../model/repo.ts";
 import { shortId } from "../../model/text.ts";
@@ -28,7 +28,7 @@ interface Pair {
   twin: RefCommit;
   others: string[];
   /** The newest version that both grew from. */
-  shared: string;
+  shared: Version;
 }
 
 const allBut = (change: string, commits: string[]) =>
@@ -54,14 +54,14 @@ async function nextPair(jj: Jj, commits: RefCommit[]): Promise<Pair | null> {
   );
   const shared = ofKept?.find(({ commit }) => ofTwin?.some((version) => version.commit === commit));
   if (!shared) throw cannot(kept.change, "have no version in common");
-  return { kept, twin, others: others.map(({ commit }) => commit), shared: shared.commit };
+  return { kept, twin, others: others.map(({ commit }) => commit), shared };
 }
 
 async function agreeOnParents(jj: Jj, { kept, twin, shared }: Pair): Promise<boolean> {
   if (kept.parents.join() === twin.parents.join()) return false;
   const parentChanges = async (commit: string) =>
     (await readCommits(jj, NOW, `${commit}-`)).map(({ change }) => change).join();
-  const keptStayed = (await parentChanges(kept.commit)) === (await parentChanges(shared));
+  const keptStayed = (await parentChanges(kept.commit)) === (await parentChanges(shared.commit));
   const [mover, leader] = keptStayed ? [kept, twin] : [twin, kept];
   await rebase(jj, stillVisible(mover.commit), leader.parents.map(stillVisible));
   return true;
@@ -69,7 +69,7 @@ async function agreeOnParents(jj: Jj, { kept, twin, shared }: Pair): Promise<boo
 
 async function agreeOnDescription(jj: Jj, { kept, twin, shared }: Pair): Promise<boolean> {
   const [ours = "", theirs = "", before] = await Promise.all(
-    [kept.commit, twin.commit, shared].map((id) => readDescription(jj, NOW, id)),
+    [kept.commit, twin.commit, shared.commit].map((id) => readDescription(jj, NOW, id)),
   );
   if (theirs === before || theirs === ours || (theirs !== "" && ours !== before && ours.includes(theirs)))
     return false;
@@ -80,13 +80,14 @@ async function agreeOnDescription(jj: Jj, { kept, twin, shared }: Pair): Promise
 
 async function agreeOnFiles(jj: Jj, { kept, twin, others, shared }: Pair): Promise<boolean> {
   if ((await diffTree(jj, NOW, kept.commit, twin.commit)).length === 0) return false;
-  const edited = async ({ commit }: RefCommit) => (await interdiff(jj, NOW, shared, commit)).length > 0;
+  const edited = async ({ commit }: RefCommit) =>
+    (await interdiff(jj, NOW, shared.commit, commit)).length > 0;
   const [keptEdited, twinEdited] = await Promise.all([edited(kept), edited(twin)]);
   if (twinEdited && !keptEdited) {
     await copyTree(jj, twin.commit, stillVisible(kept.commit));
     return true;
   }
-  if (twinEdited) await graft(jj, shared, twin.commit, stillVisible(kept.commit));
+  if (twinEdited) await graftGains(jj, shared, twin, stillVisible(kept.commit));
   await copyTree(jj, allBut(kept.change, [twin.commit, ...others]), stillVisible(twin.commit));
   return true;
 }
@@ -98,7 +99,11 @@ async function absorb(jj: Jj, { kept, twin, others }: Pair): Promise<void> {
   for (const name of twin.bookmarks) await setBookmark(jj, name, into);
   await squash(jj, stillVisible(`(${twin.commit} ~ working_copies())`), into);
   // The same change twice comes to that change, unless it makes or resolves a conflict.
-  await copyTree(jj, kept.commit, allBut(kept.change, others));
+  const [merged] = await readCommits(jj, NOW, allBut(kept.change, others));
+  if (!merged?.conflict) return;
+  const [, before] = await readEvolution(jj, NOW, [merged.commit]);
+  const isAsSquashed = before?.commit === kept.commit || before?.commit === twin.commit;
+  if (isAsSquashed) await copyTree(jj, kept.commit, stillVisible(merged.commit));
 }
 
 async function bringCloser(jj: Jj, pair: Pair): Promise<void> {
