@@ -5,6 +5,7 @@ export const SCRATCH = "kiki scratch: ";
 export const SCRATCH_BASE = `${SCRATCH}before the update of `;
 export const SCRATCH_EDITS = `${SCRATCH}own edits of `;
 export const SCRATCH_COPY = `${SCRATCH}an earlier version, rebased`;
+export const SCRATCH_TWIN = `${SCRATCH}a twin that has been merged`;
 export const SCRATCH_GRAFT = `${SCRATCH}a change being carried over`;
 
 export const isScratchBase = ({ subject }: Commit) => subject.startsWith(SCRATCH_BASE);

@@ -96,7 +96,7 @@ export class Reconciliation {
       if (!isUpdate(need))
         return this.mayHaveMoved ? "moved" : need.kind === "AlreadyAligned" ? "nothing" : "stopped";
       // The parent has changed again since this update began. That is the next intent's business.
-      if (this.done && incoming.length === 0) return "moved";
+      if (this.done && incoming.length === 0) return this.noteStowaways(assessment, this.done, need);
       if (round > MAX_ROUNDS)
         throw new Stopped(this.workspace.thread, {
           reason: "JjFailed",
@@ -110,6 +110,18 @@ export class Reconciliation {
         if (!this.workspace.mayTryAgain(error, assessment, round)) throw error;
       }
     }
+  }
+
+  /** What the parent changed in the midst of the update has come along with it, and must be in the note. */
+  private async noteStowaways({ operation }: Assessment, done: Update, next: Update): Promise<"moved"> {
+    const under = next.rebase ? next.from : next.to.commit;
+    const changes = await diffTree(this.workspace.jj, operation, done.to.commit, under);
+    if (changes.length > 0)
+      await this.begin(
+        done,
+        changes.map(({ path }) => path),
+      );
+    return "moved";
   }
 
   /** One move towards the head. False if the agent's side said no. */

@@ -13,12 +13,13 @@ import {
 import { type Jj, JjError } from "../../adapters/jj/runner.ts";
 import { diffTree, interdiff } from "../../adapters/jj/trees.ts";
 import { type RefCommit, readCommits, readEvolution, type Version } from "../../adapters/jj/view.ts";
+import { SCRATCH_TWIN } from "../../model/cascade/scratch.ts";
 import { KikiError } from "../../model/errors.ts";
 import type { Repo } from "../../model/repo.ts";
 import { shortId } from "../../model/text.ts";
 import type { World } from "../world.ts";
 
-const STEPS_PER_TWIN = 8;
+const STEPS_PER_TWIN = 10;
 const MAX_FAILURES = 3;
 /** Under the write lock nothing of kiki's is parked, so reading at the present operation is safe. */
 const NOW = "@";
@@ -34,6 +35,8 @@ interface Pair {
 const allBut = (change: string, commits: string[]) =>
   `${byChange(change)} ~ (${commits.join("|") || "none()"})`;
 
+const isRetired = ({ subject }: RefCommit) => subject === SCRATCH_TWIN;
+
 const cannot = (change: string, why: string) =>
   new KikiError(
     "needs-person",
@@ -46,7 +49,9 @@ async function nextPair(jj: Jj, commits: RefCommit[]): Promise<Pair | null> {
   const twinsOf = ({ change }: RefCommit) => commits.filter((commit) => commit.change === change);
   const lowest = commits.findLast((commit) => twinsOf(commit).length > 1);
   if (!lowest) return null;
-  const [kept, twin, ...others] = twinsOf(lowest).sort((a, b) => b.workspaces.length - a.workspaces.length);
+  const [kept, twin, ...others] = twinsOf(lowest).sort(
+    (a, b) => b.workspaces.length - a.workspaces.length || Number(isRetired(a)) - Number(isRetired(b)),
+  );
   if (!kept || !twin) return null;
   if (twin.workspaces.length > 0) throw cannot(kept.change, "are the heads of two workspaces");
   const [ofKept, ofTwin] = await Promise.all(
@@ -92,28 +97,29 @@ async function agreeOnFiles(jj: Jj, { kept, twin, others, shared }: Pair): Promi
   return true;
 }
 
-/** Drops the twin, which is noted in the kept one's evolution as a predecessor. */
-async function absorb(jj: Jj, { kept, twin, others }: Pair): Promise<void> {
+/** Hands all that rests on the twin to the kept one, and marks it as having nothing more to give. */
+async function retire(jj: Jj, { kept, twin }: Pair): Promise<void> {
   const into = stillVisible(kept.commit);
   await rebase(jj, `${stillVisible(twin.commit)}+`, [into]);
   for (const name of twin.bookmarks) await setBookmark(jj, name, into);
-  await squash(jj, stillVisible(`(${twin.commit} ~ working_copies())`), into);
-  // The same change twice comes to that change, unless it makes or resolves a conflict.
-  const [merged] = await readCommits(jj, NOW, allBut(kept.change, others));
-  if (!merged?.conflict) return;
-  const [, before] = await readEvolution(jj, NOW, [merged.commit]);
-  const isAsSquashed = before?.commit === kept.commit || before?.commit === twin.commit;
-  if (isAsSquashed) await copyTree(jj, kept.commit, stillVisible(merged.commit));
+  await describe(jj, stillVisible(`(${twin.commit} ~ working_copies())`), SCRATCH_TWIN);
+}
+
+/** Squashing it, once it is empty, changes no file and notes it in the kept one's evolution. */
+async function drop(jj: Jj, { kept, twin, others }: Pair): Promise<void> {
+  await jj.write(["restore", "--changes-in", stillVisible(`heads(${twin.commit}::) & ${twin.commit}`)]);
+  await squash(jj, `exactly(${allBut(kept.change, [kept.commit, ...others])}, 1)`, stillVisible(kept.commit));
 }
 
 async function bringCloser(jj: Jj, pair: Pair): Promise<void> {
+  if (isRetired(pair.twin)) return drop(jj, pair);
   for (const agree of [agreeOnParents, agreeOnDescription, agreeOnFiles]) if (await agree(jj, pair)) return;
-  await absorb(jj, pair);
+  await retire(jj, pair);
 }
 
 /**
  * Merges the twins of these changes, and of their descendants, into one commit each. No workspace's files are
- * touched. Each step leaves both twins whole, so an interrupted run can begin again. Needs the write lock.
+ * touched. Each step leaves the work of both, so an interrupted run can begin again. Needs the write lock.
  */
 export async function converge(world: World, repo: Repo, changes: string[]): Promise<void> {
   const desk = repoJj(world, repo, "converge");
