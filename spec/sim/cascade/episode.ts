@@ -239,6 +239,8 @@ export class Episode {
     const before = readDisk(thread.folder.path);
     await this.#jj(thread, args);
     if (discarding) this.#keepFactsBut(thread, before);
+    // Edits that update-stale had moved into a twin belong to the change that has now been abandoned.
+    if (args[0] === "abandon") thread.facts = thread.facts.filter((fact) => fact.holds(before));
     // On the trunk a file of the parent's is gone anyway, so jj forgets that the thread had deleted it.
     if (args[0] === "rebase") thread.facts = thread.facts.filter(({ text }) => !text.endsWith("is gone"));
     // Work that was squashed into a parent is the parent's to discard, unless it is moved back at once.
