@@ -68,6 +68,7 @@ export function picture({ xterm }: Terminal): string {
   const [width, height] = [xterm.cols * WIDTH + 2 * MARGIN, xterm.rows * HEIGHT + 2 * MARGIN];
   return [
     `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}" viewBox="0 0 ${width} ${height}">`,
+    "<title>A screen of kiki in a terminal</title>",
     `<rect width="${width}" height="${height}" rx="10" fill="${PAPER}"/>`,
     `<g transform="translate(${MARGIN} ${MARGIN})" font-family="${FONTS}" font-size="${FONT}">`,
     ...papers.map(
