@@ -53,7 +53,13 @@ export function cascadeRepairs(
       ).map(({ commit }) => commit),
     );
     const below = await readCommits(workspace.jj, operation, `(${head.commit}..${disk.commit})-`);
-    const base = below.find(({ commit }) => inHead.has(commit)) ?? below.at(-1);
+    // Best is a version of the head itself, on top of which the disk's commits were made.
+    const versions = await readEvolution(workspace.jj, operation, [
+      `${head.commit}..${disk.commit}`,
+      disk.commit,
+    ]);
+    const own = versions.filter(({ change }) => change === head.change);
+    const base = [...own, ...below].find(({ commit }) => inHead.has(commit)) ?? below.at(-1);
     workspace.copyAside(incoming.map(({ path }) => path));
     await workspace.mergeEdits(disk.commit, base?.commit ?? disk.commit, false);
   }
