@@ -1,5 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
+import { processes } from "../../lib/adapters/processes/index.ts";
+import { run } from "../../lib/adapters/run.ts";
 import { homePaths } from "../../lib/model/home.ts";
 import { age, tildePath } from "../../lib/view/badges.ts";
 import { labelled } from "../../lib/view/detail.ts";
@@ -68,7 +70,7 @@ abstract class Stopper extends DaemonCommand {
     probe.destroy();
     progress("stopping the daemon");
     const { pid } = await this.call("daemon.stop", {});
-    await (await this.client()).closed;
+    await processes(run).ended(pid);
     return pid;
   }
 }

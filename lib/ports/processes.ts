@@ -33,6 +33,8 @@ export interface Processes {
   thaw(family: Family): Promise<void>;
   /** Asks every member to end, and kills those that do not. */
   end(family: Family): Promise<void>;
+  /** Waits for a process that is on its way out. */
+  ended(pid: number): Promise<void>;
   /** The processes that have a file under `directory` open for writing. */
   writers(directory: string): Promise<Writer[]>;
   /** Whether the process belongs to its terminal's foreground group. */

@@ -9,6 +9,8 @@ import type { System } from "./system.ts";
 const LOCK_HOLDER_WAIT_MS = 15_000;
 const GRACE_MS = 3000;
 const KILL_WAIT_MS = 5000;
+const EXIT_WAIT_MS = 30_000;
+const EXIT_LOOK_MS = 10;
 
 function signal(targets: ProcessInfo[], name: NodeJS.Signals): void {
   for (const { pid } of targets) {
@@ -83,6 +85,15 @@ export function processes(
     members,
     ancestors,
     writers: (directory) => system.writers(directory),
+
+    async ended(pid) {
+      const deadline = Date.now() + EXIT_WAIT_MS;
+      while (await system.one(pid)) {
+        if (Date.now() > deadline)
+          throw new KikiError("failed", `pid ${pid} has not ended`, `run \`kill -9 ${pid}\``);
+        await sleep(EXIT_LOOK_MS);
+      }
+    },
 
     async inForeground(pid) {
       const info = await system.one(pid);

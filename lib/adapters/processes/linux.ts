@@ -1,6 +1,9 @@
 import { constants, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { isUnder, type ProcessRow, type System } from "./system.ts";
 
+/** Among the fields of /proc/PID/stat that follow the command. */
+const THREAD_COUNT = 17;
+
 /** A process may end, or be someone else's, at any read. */
 function orElse<T>(fallback: T, read: () => T): T {
   try {
@@ -25,8 +28,10 @@ function pids(): number[] {
 function row(pid: number): ProcessRow | null {
   const stat = text(`/proc/${pid}/stat`);
   const close = stat.lastIndexOf(")");
-  const [state, parent, group, session, , terminalGroup] = stat.slice(close + 2).split(" ");
-  if (close < 0 || state === "Z" || state === "X") return null;
+  const fields = stat.slice(close + 2).split(" ");
+  const [state, parent, group, session, , terminalGroup] = fields;
+  // A zombie holds its files until its last thread has ended.
+  if (close < 0 || state === "X" || (state === "Z" && Number(fields[THREAD_COUNT]) <= 1)) return null;
   return {
     pid,
     parent: Number(parent),
