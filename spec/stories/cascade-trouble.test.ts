@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { type Folder, until } from "../support/sandbox.ts";
-import { editLine, expectTidy, pair, plansOf, untilCascade } from "../support/stack.ts";
+import { editLine, expectTidy, forceParking, pair, plansOf, untilCascade } from "../support/stack.ts";
 import { jjRead, recovered, revisions, summaryOf } from "../support/threads.ts";
 
 async function takeWayOut(repo: Folder, plans: string[], plan = plans[0]) {
@@ -26,6 +26,7 @@ describe("edits that someone's jj command took off the disk", () => {
   test("come back after an update-stale that follows a cascade, whatever is committed next", async () => {
     const { repo, parent, child } = await pair();
     editLine(child, 10, "first");
+    await forceParking(child);
     editLine(parent, 1, "parent");
     await parent.jj("status");
     await child.kk("sync");
@@ -47,9 +48,24 @@ describe("edits that someone's jj command took off the disk", () => {
     await expectTidy(repo, parent, child);
   });
 
+  test("stay deleted, if the head has got them again by another way", async () => {
+    const { repo, parent, child } = await pair();
+    await repo.kk("daemon", "stop");
+    await child.sh("echo mine > brief.txt; jj status");
+    const [recorded] = await revisions(child, "@", "commit_id");
+    await parent.sh(
+      `jj undo; echo 2 > parent.txt; jj status; jj restore --from ${recorded} --into child@ brief.txt`,
+    );
+    child.remove("brief.txt");
+    await child.kk("sync");
+    expect([child.exists("brief.txt"), child.read("parent.txt")]).toEqual([false, "2\n"]);
+    await expectTidy(repo, parent, child);
+  });
+
   test("are named after an undo in their own", async () => {
     const { child } = await pair();
-    await child.sh("echo mine > recorded.txt; jj status; jj undo");
+    // Dated back, as jj refuses to make the very same commit twice in one second.
+    await child.sh("echo mine > recorded.txt; JJ_TIMESTAMP=2020-01-01T00:00:00Z jj status; jj undo");
     const [, commit] = (await child.kk("sync")).match(/They are in commit (\w+).*- recorded.txt/s);
     await child.jj("restore", "--from", commit, "recorded.txt");
     expect(child.read("recorded.txt")).toBe("mine\n");
@@ -130,6 +146,17 @@ describe("kiki does not guess when", () => {
     await expectTidy(repo, parent, child);
   });
 
+  test("the child squashes its work into a commit that the parent has left", async () => {
+    const { repo, parent, child } = await pair();
+    await parent.jj("new", "main", "-m", "Afresh");
+    await child.jj("squash", "-u");
+    await until(async () => expect(await plansOf(repo, "child")).toContain("move-work-back"));
+    await repo.kkApprove("repair", "child", "--apply", "move-work-back");
+    await takeWayOut(repo, ["follow-parent", "detach"]);
+    expect([child.exists("child.txt"), child.exists("parent.txt")]).toEqual([true, false]);
+    await expectTidy(repo, parent, child);
+  });
+
   test("that work was moved back, and update-stale then snapshots the state from before", async () => {
     const { repo, parent, child } = await pair();
     await child.jj("squash", "-u");
@@ -162,23 +189,24 @@ describe("kiki does not guess when", () => {
   });
 });
 
-test.each(["begun", "parked", "moved", "finishing"])(
-  "a daemon that dies at the step '%s' finishes the update when it is back",
-  async (step) => {
-    const { box, repo, parent, child } = await pair();
-    await repo.kk("daemon", "stop");
-    editLine(parent, 1, "parent");
-    await parent.jj("status");
-    editLine(child, 15, "child");
-    await repo.kk("daemon", "start", { env: { KKD_CRASH_AT: `cascade:${step}` } });
-    expect((await child.kkTry("sync")).code).toBe(1);
-    await until(() => !box.daemonPid());
-    editLine(child, 10, "meanwhile");
-    expect(await child.kk("sync")).toContain("- shared.txt");
-    expect(child.read("shared.txt")).toMatch(/parent.*meanwhile.*child/s);
-    await expectTidy(repo, parent, child);
-  },
-);
+test.each([
+  ...["begun", "moved", "finishing"].map((step) => [step, "a direct merge"]),
+  ...["begun", "parked", "moved", "finishing"].map((step) => [step, "parking"]),
+])("a daemon that dies at the step '%s' of %s finishes the update when it is back", async (step, way) => {
+  const { box, repo, parent, child } = await pair();
+  await repo.kk("daemon", "stop");
+  editLine(parent, 1, "parent");
+  await parent.jj("status");
+  editLine(child, 15, "child");
+  if (way === "parking") await forceParking(child);
+  await repo.kk("daemon", "start", { env: { KKD_CRASH_AT: `cascade:${step}` } });
+  expect((await child.kkTry("sync")).code).toBe(1);
+  await until(() => !box.daemonPid());
+  editLine(child, 10, "meanwhile");
+  expect(await child.kk("sync")).toContain("- shared.txt");
+  expect(child.read("shared.txt")).toMatch(/parent.*meanwhile.*child/s);
+  await expectTidy(repo, parent, child);
+});
 
 test("a daemon that was away walks every operation that it missed, through a fork", async () => {
   const { repo, parent, child } = await pair();

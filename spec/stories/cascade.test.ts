@@ -195,7 +195,7 @@ new_description = '"WIP"'
   await expectTidy(repo, parent, child);
 });
 
-describe("an update that touches none of the thread's edits", () => {
+describe("an update with no conflict", () => {
   const operations = (repo) => jjRead(repo, "op", "log", "--no-graph", "-T", "id.short()");
 
   test("needs no jj command, and leaves the workspace as jj would have", async () => {
@@ -224,7 +224,29 @@ describe("an update that touches none of the thread's edits", () => {
     await expectTidy(repo, parent, child, idle);
   });
 
+  test("merges a file that both have edited byte for byte, and names it", async () => {
+    const { repo, parent, child } = await pair();
+    const latin1 = (...lines) => Buffer.from(lines.join("\r\n"), "latin1");
+    parent.write("shared.txt", latin1("é", "1", "2", "3", "ü"));
+    await parent.kk("sync");
+    await child.kk("sync");
+    child.write("shared.txt", latin1("é", "1", "2", "3", "ÿ child"));
+    parent.write("shared.txt", latin1("à parent", "1", "2", "3", "ü"));
+    await parent.sh("chmod +x shared.txt; jj status");
+    expect(await child.kk("sync")).toContain("also edited:\n- shared.txt");
+    expect(fs.readFileSync(child.file("shared.txt"))).toEqual(latin1("à parent", "1", "2", "3", "ÿ child"));
+    expect(fs.statSync(child.file("shared.txt")).mode & 0o100).toBe(0o100);
+    expect(await jjRead(repo, "op", "log", "-T", "description")).not.toContain("abandon");
+    expect(await child.jj("diff", "--summary")).toBe("A child.txt\nM shared.txt");
+  });
+
   test.each([
+    [
+      "a binary file that both have edited",
+      "printf '\\0a' >> shared.txt",
+      "printf '\\0b' >> shared.txt",
+      "jj resolve --list",
+    ],
     ["a link", "ln -s still.txt link", "", "test -L link && ! jj diff --name-only | grep link"],
     [
       "a file outside a sparse workspace",

@@ -9,6 +9,9 @@ export function editLine(folder: Folder, line: number, text: string, file = "sha
   folder.write(file, folder.read(file).replace(`line ${line}\n`, `${text}\n`));
 }
 
+/** kiki leaves the merging of a file whose mode has changed to jj, and parks the workspace for that. */
+export const forceParking = (folder: Folder) => folder.must("chmod", "+x", "shared.txt");
+
 /** A parent and a child that people work in, each with recorded work. */
 export async function pair(options: RepoOptions = {}) {
   const box = sandbox();

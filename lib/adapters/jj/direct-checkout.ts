@@ -8,10 +8,11 @@ import { checkoutOperation, lockedSinceMs, noteCheckout, stateFile } from "./rep
 import type { Jj } from "./runner.ts";
 import { readObjects } from "./trees.ts";
 
-// Most updates change only files that the thread has not touched. There is nothing to merge then, so kiki writes
-// those files itself and tells jj, whatever the size of the repo and whatever else has been edited.
+// Most updates change a few files, and none in lines that the thread has touched. kiki writes those files itself
+// and tells jj, whatever the size of the repo and whatever else has been edited.
 
 const MAX_FILES = 500;
+const MAX_MERGES = 20;
 const MAX_BYTES = 16 * 2 ** 20;
 const EXECUTABLE = "100755";
 
@@ -20,8 +21,12 @@ const isPlainFile = (version: FileVersion | null) =>
 /** jj refuses to write under these names, however a file system spells them. */
 const isOrdinaryPath = (path: string) => !/(^|\/)(\.\.?|\.git|\.jj)(\/|$)|~\d|\p{Cf}|\uFFFD/iu.test(path);
 
+interface OnDisk extends FileVersion {
+  bytes: Buffer;
+}
+
 /** Null if nothing is there, and undefined if something other than a file of moderate size is, or is above it. */
-function versionOnDisk(workspace: string, path: string): FileVersion | null | undefined {
+function versionOnDisk(workspace: string, path: string): OnDisk | null | undefined {
   for (let above = dirname(path); above !== "."; above = dirname(above))
     if (entryAt(join(workspace, above))?.isDirectory() === false) return undefined;
   const found = entryAt(join(workspace, path));
@@ -29,16 +34,31 @@ function versionOnDisk(workspace: string, path: string): FileVersion | null | un
   if (!found.isFile() || found.size > MAX_BYTES) return undefined;
   const bytes = readFileSync(join(workspace, path));
   const blob = createHash("sha1").update(`blob ${bytes.length}\0`).update(bytes).digest("hex");
-  return { blob, mode: found.mode & 0o100 ? EXECUTABLE : "100644" };
+  return { blob, mode: found.mode & 0o100 ? EXECUTABLE : "100644", bytes };
 }
 
-function isUnedited(workspace: string, { path, versions }: FileChange): boolean {
-  const found = versionOnDisk(workspace, path);
+const isSame = (found: FileVersion | null | undefined, version: FileVersion | null) =>
+  found !== undefined && found?.blob === version?.blob && found?.mode === version?.mode;
+
+/** One file's part in a checkout. */
+interface Replacement {
+  path: string;
+  /** What must still be on disk. */
+  found: FileVersion | null;
+  after: FileVersion | null;
+  /** Set if the thread has edited the file. */
+  edit?: { bytes: Buffer; before: FileVersion };
+}
+
+function replacementOf(workspace: string, { path, versions }: FileChange): Replacement | null {
+  if (!isOrdinaryPath(path) || !versions?.every(isPlainFile)) return null;
+  const [before, after] = versions;
+  const onDisk = versionOnDisk(workspace, path);
+  const found = onDisk ? { blob: onDisk.blob, mode: onDisk.mode } : null;
   // It has the new version already if an earlier try was cut short.
-  return (
-    found !== undefined &&
-    !!versions?.some((each) => each?.blob === found?.blob && each?.mode === found?.mode)
-  );
+  if (isSame(onDisk, before) || isSame(onDisk, after)) return { path, found, after };
+  if (!onDisk || !before || !after || onDisk.mode !== before.mode) return null;
+  return { path, found, after, edit: { bytes: onDisk.bytes, before } };
 }
 
 function remove(workspace: string, path: string): void {
@@ -58,32 +78,70 @@ function write(workspace: string, path: string, mode: string, bytes: Buffer): vo
   renameSync(draft, join(workspace, path));
 }
 
-/**
- * Reads what a direct checkout of the head needs, and gives the way to do it: one that looks again first, and
- * says whether it went ahead. Null if the update needs jj.
- */
-export async function prepareCheckout(jj: Jj, assessment: Assessment): Promise<(() => boolean) | null> {
+/** Null on a conflict, and for a binary file. */
+async function mergeCleanly(jj: Jj, versions: [ours: Buffer, base: Buffer, theirs: Buffer]) {
+  const drafts = versions.map((bytes, at) => {
+    const draft = stateFile(jj.directory, `kiki-merging-${at}`);
+    writeFileSync(draft, bytes, { mode: 0o600 });
+    return draft;
+  });
+  const { code, stdout } = await jj.run("git", ["merge-file", "--stdout", ...drafts], {
+    cwd: "/",
+    encoding: "latin1",
+  });
+  for (const draft of drafts) rmSync(draft);
+  return code === 0 ? Buffer.from(stdout, "latin1") : null;
+}
+
+export interface DirectCheckout {
+  /** The files whose unrecorded edits it merges. They stay unrecorded. */
+  merged: string[];
+  /** Looks again first, and says whether it went ahead. */
+  carryOut(): boolean;
+}
+
+/** Reads what a direct checkout of the head needs. Null if the update needs jj. */
+export async function prepareCheckout(jj: Jj, assessment: Assessment): Promise<DirectCheckout | null> {
   const { operation, checkout, disk, head, incoming } = assessment;
   const workspace = jj.directory;
-  const untouched = () => incoming.every((change) => isUnedited(workspace, change));
-  const plain = ({ path, versions }: FileChange) => isOrdinaryPath(path) && versions?.every(isPlainFile);
-  if (incoming.length > MAX_FILES || !incoming.every(plain) || !untouched()) return null;
+  if (incoming.length > MAX_FILES) return null;
+  const replacements = incoming.flatMap((change) => replacementOf(workspace, change) ?? []);
+  const merged = replacements.flatMap(({ path, edit }) => (edit ? path : []));
+  if (replacements.length < incoming.length || merged.length > MAX_MERGES) return null;
 
-  const written = incoming.flatMap(({ path, versions }) => (versions?.[1] ? { path, ...versions[1] } : []));
-  const removed = incoming.flatMap(({ path, kind }) => (kind === "D" ? path : []));
-  const names = [`${disk.commit}^{tree}`, `${head.commit}^{tree}`, ...written.map(({ blob }) => blob)];
-  const [from, to, ...blobs] = await readObjects(jj, names, MAX_BYTES);
+  const blobs = replacements.flatMap(({ after, edit }) =>
+    [after, edit?.before].flatMap((each) => each?.blob ?? []),
+  );
+  const [from, to, ...read] = await readObjects(
+    jj,
+    [`${disk.commit}^{tree}`, `${head.commit}^{tree}`, ...blobs],
+    MAX_BYTES,
+  );
   if (!from || !to) return null;
+  const contents = new Map(read.map(({ id, bytes }) => [id, bytes]));
+  const bytesOf = ({ blob }: FileVersion) => contents.get(blob) as Buffer;
 
-  return () => {
+  const written: { path: string; mode: string; bytes: Buffer }[] = [];
+  for (const { path, after, edit } of replacements) {
+    if (!after) continue;
+    const bytes = edit
+      ? await mergeCleanly(jj, [edit.bytes, bytesOf(edit.before), bytesOf(after)])
+      : bytesOf(after);
+    if (!bytes) return null;
+    written.push({ path, mode: after.mode, bytes });
+  }
+  const removed = replacements.flatMap(({ path, after }) => (after ? [] : path));
+  const change = { from: from.id, to: to.id, written: written.map(({ path }) => path), removed };
+
+  function carryOut(): boolean {
     if (checkoutOperation(workspace) !== checkout || lockedSinceMs(workspace)) return false;
-    const change = { from: from.id, to: to.id, written: written.map(({ path }) => path), removed };
     const state = treeStateAfter(readFileSync(stateFile(workspace, "tree_state")), change);
-    if (!state || !untouched()) return false;
+    if (!state || !replacements.every(({ path, found }) => isSame(versionOnDisk(workspace, path), found)))
+      return false;
     for (const path of removed) remove(workspace, path);
-    for (const [at, { path, mode }] of written.entries())
-      write(workspace, path, mode, blobs[at]?.bytes as Buffer);
+    for (const { path, mode, bytes } of written) write(workspace, path, mode, bytes);
     noteCheckout(workspace, operation, state);
     return true;
-  };
+  }
+  return { merged, carryOut };
 }

@@ -14,17 +14,22 @@ import type { Version } from "./view.ts";
 const described = (opening: string, among: string) => `(${among}) & subject(glob:${quoted(`${opening}*`)})`;
 
 // Someone else's jj can move the workspace between any two steps, so each names the commit that it expects.
-const PARKED_BASE = described(SCRATCH_BASE, "@-");
+const PARKED_BASE = described(SCRATCH_BASE, "@- | @--");
 const PARKED_EDITS = described(SCRATCH_EDITS, "@");
 
-/** `base` is `disk`, unless the head lacks some of `disk`'s work; then that work counts among the edits. */
+/**
+ * `base` is `disk`, unless the head lacks some of `disk`'s work. That work then gets an EDITS of its own, below the
+ * other: if the head has some of it after all, a later edit still replaces it.
+ */
 export async function park(jj: Jj, workspaceName: string, disk: string, base: string): Promise<void> {
   // Not checked out until it is filled: a snapshot must never land in BASE.
   await jj.write(["new", "--no-edit", "@", "-m", SCRATCH_BASE + workspaceName]);
   const made = `exactly(${described(SCRATCH_BASE, "@+")}, 1)`;
   await jj.write(["restore", "--from", base, "--into", made]);
   await jj.write(["new", made, "-m", SCRATCH_EDITS + workspaceName]);
-  if (base !== disk) await jj.write(["restore", "--from", disk, "--into", PARKED_EDITS]);
+  if (base === disk) return;
+  await jj.write(["restore", "--from", disk, "--into", PARKED_EDITS]);
+  await jj.write(["new", PARKED_EDITS, "-m", SCRATCH_EDITS + workspaceName]);
 }
 
 /** Snapshots, merges, and writes just the files that differ. */

@@ -144,11 +144,14 @@ function classifyMove(situation: Situation, move: NonNullable<Thread["move"]>): 
   };
 }
 
-function squashedIntoParent({ view, thread }: Situation, parentChain: Commit[]): boolean {
-  const [target] = view.bookmarks.get(thread.bookmark) ?? [];
+/** `ofParent` are the parent's head, and the base that it may have left since. */
+function squashedIntoParent({ view, thread }: Situation, ofParent: string[]): boolean {
+  const [target = ""] = view.bookmarks.get(thread.bookmark) ?? [];
   const checkpointIsGone =
     thread.checkpoint !== null && commitsOfChange(view, thread.checkpoint.change).length === 0;
-  return checkpointIsGone && parentChain.some(({ commit }) => commit === target);
+  return (
+    checkpointIsGone && view.commits[target]?.onTrunk === false && ancestors(view, ...ofParent).has(target)
+  );
 }
 
 function classifyEdge(situation: Situation, base: Revision, parent: Parent): Need | null {
@@ -158,7 +161,7 @@ function classifyEdge(situation: Situation, base: Revision, parent: Parent): Nee
   const belowParent = ancestors(view, parent.head.commit);
   const bases = ids(commitsOfChange(view, base.change));
 
-  if (squashedIntoParent(situation, chainOf(view, parent.head))) {
+  if (squashedIntoParent(situation, [parent.head.commit, ...bases])) {
     return diverged("SquashedIntoParent", `its work was squashed into its parent, ${name}`);
   }
   if (isUnsettled(view, parent)) {

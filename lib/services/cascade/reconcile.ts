@@ -5,7 +5,7 @@ import { diffTree } from "../../adapters/jj/trees.ts";
 import { readConflictedFiles } from "../../adapters/jj/view.ts";
 import { arrivalOf } from "../../model/cascade/arrival.ts";
 import type { Assessment, Update } from "../../model/cascade/classify.ts";
-import type { Intent, Obstacle } from "../../model/cascade/intent.ts";
+import type { Intent, Obstacle, Report } from "../../model/cascade/intent.ts";
 import { EMPTY_REPORT, joinReports, quote, withFiles } from "../../model/cascade/note.ts";
 import { errorData } from "../../model/errors.ts";
 import { counted } from "../../model/text.ts";
@@ -40,6 +40,8 @@ export class Reconciliation {
   /** The update that has been carried out in full. */
   private done: Update | null = null;
   private changedPaths: string[] = [];
+  /** The operation at which the quick way was last found not to do. */
+  private needsJjAt = "";
 
   constructor(
     private readonly context: ThreadContext,
@@ -71,18 +73,22 @@ export class Reconciliation {
     }
   }
 
-  /** The quick way, for an update with nothing to merge. It gives null if things have changed meanwhile. */
+  /** The quick way, for an update with no conflict. It gives null if things have changed meanwhile. */
   private async prepareCheckout(assessment: Assessment) {
     const { workspace } = this;
     const { need, operation, incoming, descends, disk, head } = assessment;
-    if (!isUpdate(need) || need.rebase || incoming.length === 0 || !descends) return null;
+    if (!isUpdate(need) || need.rebase || incoming.length === 0 || !descends || operation === this.needsJjAt)
+      return null;
     const checkOut = await prepareCheckout(workspace.jj, assessment);
     const shifts = [{ from: disk.commit, to: head.commit, changes: incoming }];
-    if (!checkOut || (await workspace.untrackedAtRisk(assessment, shifts)).length > 0) return null;
+    if (!checkOut || (await workspace.untrackedAtRisk(assessment, shifts)).length > 0) {
+      this.needsJjAt = operation;
+      return null;
+    }
     return async (): Promise<ReconcileOutcome | null> => {
       if (!workspace.isAt(operation)) return null;
-      if (!(await this.begin(need, pathsOf(shifts)))) return "declined";
-      if (!checkOut()) return null;
+      if (!(await this.begin(need, pathsOf(shifts), { alsoEdited: checkOut.merged }))) return "declined";
+      if (!checkOut.carryOut()) return null;
       crashPoint("cascade:moved");
       this.done = need;
       return "moved";
@@ -156,7 +162,8 @@ export class Reconciliation {
     // With nothing to write, the files have moved by other means, or only descriptions changed.
     const told =
       stale || need.rebase || this.mayHaveMoved ? shifts : [await shift(need.from, need.to.commit)];
-    if (!(await this.begin(need, pathsOf(told), base === disk.commit ? [] : [PUT_BACK]))) return false;
+    if (!(await this.begin(need, pathsOf(told), { causes: base === disk.commit ? [] : [PUT_BACK] })))
+      return false;
     if (base !== disk.commit) workspace.copyAside(incoming.map(({ path }) => path));
 
     const root = need.rebase && byChange(need.rebase.change);
@@ -171,14 +178,15 @@ export class Reconciliation {
   }
 
   /** Stores what is about to happen, so that the agent is told even if the daemon dies in the midst of it. */
-  private async begin(need: Update, paths: string[], causes: string[] = []): Promise<boolean> {
+  private async begin(need: Update, paths: string[], more: Partial<Report> = {}): Promise<boolean> {
     const again = this.allowed;
     this.allowed ||= await this.options.lastLook();
     if (!this.allowed) return false;
     this.changedPaths = [...new Set([...this.changedPaths, ...paths])];
     const news = {
       ...EMPTY_REPORT,
-      causes: [...(again ? [] : [need.cause]), ...causes],
+      ...more,
+      causes: [...(again ? [] : [need.cause]), ...(more.causes ?? [])],
       commits: again ? [] : need.commits,
     };
     const report = withFiles(joinReports(this.intent.report, news), this.changedPaths);

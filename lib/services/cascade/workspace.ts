@@ -162,6 +162,7 @@ export class Workspace {
         .headAt(repoId, checkoutOperation(workspace) ?? "", workspaceName)
         .catch(() => {});
       await foldEdits(this.jj);
+      if (base !== disk) await foldEdits(this.jj);
     });
     this.memory.merges++;
   }
