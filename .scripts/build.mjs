@@ -40,6 +40,7 @@ function entryPoints(commands) {
   const wanted = [
     ["kk", "cli/launcher.ts"],
     ["kkd", "actors/kkd.ts"],
+    ["warm-start", "actors/bus/warm-start.ts"],
     ["hook", "hooks/hook.ts"],
     ...ACTORS.flatMap((name) => [
       [`actor-${name}`, `actors/${name}.ts`],

@@ -17,9 +17,13 @@ const INHERITED =
 /** Left to itself, glibc keeps what each worker has freed. */
 const MALLOC = { MALLOC_MMAP_THRESHOLD_: "65536", MALLOC_TRIM_THRESHOLD_: "65536" };
 
-/** Node's arguments. Each worker has a heap of its own, and would map its own copy of V8's built-in code. */
+/**
+ * Node's arguments. Each worker has a heap of its own, and would map its own copy of V8's built-in code. The heaps
+ * are small and the work comes in short bursts, so an optimising compiler and helper threads cost more than they save.
+ */
 export const daemonArguments = () => [
-  "--optimize-for-size",
+  "--no-opt",
+  "--single-threaded-gc",
   "--no-short-builtin-calls",
   join(__dirname, "kkd.cjs"),
 ];

@@ -23,6 +23,12 @@ type Api = Record<string, (...args: unknown[]) => unknown>;
 /** Starting a program copies the daemon's page tables and stalls all its threads. Past this size that shows. */
 const HEAVY_BYTES = 160 * 2 ** 20;
 
+let wasHeavy = false;
+function isHeavy(): boolean {
+  wasHeavy ||= process.memoryUsage.rss() > HEAVY_BYTES;
+  return wasHeavy;
+}
+
 function post(message: FromActor): void {
   if (parentPort) parentPort.postMessage(message);
   // The spawner outlives a killed daemon until its programs have ended, and then has nobody to tell.
@@ -55,7 +61,7 @@ function become(address: string, home: string, setup: Setup): (message: ToActor)
     actor: address,
     home,
     run: (program, args, options) =>
-      options?.signal || process.memoryUsage.rss() < HEAVY_BYTES
+      options?.signal || !isHeavy()
         ? run(program, args, options)
         : (link.call(SPAWNER, "run", [program, args, options]) as Promise<RunResult>),
     log,
@@ -68,11 +74,14 @@ function become(address: string, home: string, setup: Setup): (message: ToActor)
         );
       }),
     emit(name, payload) {
-      const { threadId } = payload as { threadId?: string | null };
-      post({ kind: "event", topics: threadId ? [name, `${name}:${threadId}`] : [name], body: pack(payload) });
+      const { threadId, threadIds = threadId ? [threadId] : [] } = payload as {
+        threadId?: string | null;
+        threadIds?: string[];
+      };
+      post({ kind: "event", topics: [name, ...threadIds.map((id) => `${name}:${id}`)], body: pack(payload) });
     },
-    on(name, listener, threadId) {
-      const topic = threadId ? `${name}:${threadId}` : name;
+    on(name, listener, about) {
+      const topic = about ? `${name}:${about}` : name;
       if (!topics.has(topic)) post({ kind: "listen", topic });
       topics.add(topic);
       return events.on(topic, async (payload) => {

@@ -6,7 +6,7 @@ import { DAEMON, type FromActor, type Reply, type ToActor } from "./messages.ts"
 
 const FIRST_RESTART_MS = 100;
 const LAST_RESTART_MS = 60_000;
-const SPARE_DELAY_MS = 1000;
+const SPARE_DELAY_MS = 600;
 
 type Answer = (reply: Reply) => void;
 
@@ -126,7 +126,8 @@ export class Bus {
     this.running.delete(address);
     for (const unlisten of actor.unlisten) unlisten();
     for (const [id, answer] of actor.answers) answer({ kind: "reply", id, error });
-    this.events.emit("actor.stopped", pack({ actor: address }));
+    for (const topic of ["actor.stopped", `actor.stopped:${address}`])
+      this.events.emit(topic, pack({ actor: address }));
   }
 
   private restartLater(address: string, livedMs: number): void {

@@ -1,8 +1,8 @@
 import { Packr } from "msgpackr/pack";
 import { Unpackr } from "msgpackr/unpack";
 
-// Records keep objects and Maps apart.
-const options = { useRecords: true, mapsAsObjects: false };
+// Records keep objects and Maps apart. Bundled strings are decoded natively, all at once.
+const options = { useRecords: true, mapsAsObjects: false, bundleStrings: true };
 const packr = new Packr(options);
 const unpackr = new Unpackr(options);
 

@@ -15,9 +15,12 @@ const WORKER_OPTIONS = {
 
 /** A worker thread; but the spawner's whole use is to be a small process of its own. */
 export function startHost(kind: string): Host {
-  const file = join(__dirname, `actor-${kind}.cjs`);
+  const file = join(__dirname, kind === "controller" ? "warm-start.cjs" : `actor-${kind}.cjs`);
   if (kind !== SPAWNER) return new Worker(file, WORKER_OPTIONS);
-  const child = fork(file, { serialization: "advanced", execArgv: ["--max-semi-space-size=1"] });
+  const child = fork(file, {
+    serialization: "advanced",
+    execArgv: ["--max-semi-space-size=1", ...process.execArgv],
+  });
   return Object.assign(child, {
     postMessage: (message: ToActor) => void child.send(message),
     terminate: () => child.disconnect(),

@@ -175,6 +175,7 @@ export class Dispatcher {
     if (request.method === "subscribe") {
       const events = new Set((args as { events: string[] }).events);
       passage.connection.subscription = { events, repoId: caller.kind === "agent" ? caller.repoId : null };
+      if (events.has("summaries")) this.world.emit("audience.changed", { present: true });
       return { result: null };
     }
     return this.route(method, errand);

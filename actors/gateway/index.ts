@@ -16,6 +16,8 @@ runActor(async (world, link) => {
     connections.add(connection);
     socket.on("close", () => {
       connections.delete(connection);
+      const present = [...connections].some(({ subscription }) => subscription?.events.has("summaries"));
+      world.emit("audience.changed", { present });
       for (const callId of connection.openCalls) world.emit("call.abandoned", { callId });
     });
   });

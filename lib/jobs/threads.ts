@@ -1,3 +1,3 @@
-import { recheckWorkspace, scanWorkspace } from "../adapters/workspace/scan.ts";
+import { recheckWorkspace, surveyWorkspace } from "../adapters/workspace/scan.ts";
 
-export const threadsJobs = { recheckWorkspace, scanWorkspace };
+export const threadsJobs = { recheckWorkspace, surveyWorkspace };

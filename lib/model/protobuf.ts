@@ -46,10 +46,23 @@ export const bodyOf = (message: Buffer, wanted: number) => bodiesOf(message, wan
 export const numberOf = (message: Buffer, wanted: number) =>
   fieldsOf(message).find(({ number }) => number === wanted)?.value ?? 0;
 
-const varint = (value: number): number[] =>
-  value < 128 ? [value] : [(value % 128) + 128, ...varint(value >> 7)];
+/** Bytes as Latin-1 text, which joins far faster than many small buffers do. */
+export type Encoded = string;
 
-export function fieldWith(number: number, ...parts: Buffer[]): Buffer {
-  const body = Buffer.concat(parts);
-  return Buffer.concat([Buffer.from([(number << 3) | LENGTH_PREFIXED, ...varint(body.length)]), body]);
+function varint(value: number): Encoded {
+  let text = "";
+  for (let rest = value; ; rest = Math.floor(rest / 128)) {
+    if (rest < 128) return text + String.fromCharCode(rest);
+    text += String.fromCharCode((rest % 128) + 128);
+  }
 }
+
+export const numberField = (number: number, value: number): Encoded => varint(number << 3) + varint(value);
+
+export const fieldWith = (number: number, body: Encoded = ""): Encoded =>
+  varint((number << 3) | LENGTH_PREFIXED) + varint(body.length) + body;
+
+export const encoded = (text: string, as: "utf8" | "hex" = "utf8"): Encoded =>
+  Buffer.from(text, as).toString("latin1");
+
+export const bytesOf = (text: Encoded) => Buffer.from(text, "latin1");

@@ -1,12 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { byChange, setBookmark } from "../adapters/jj/rewrites.ts";
-import {
-  byCommit,
-  firstCheckOut,
-  forgetBookmark,
-  headRevset,
-  registerWorkspace,
-} from "../adapters/jj/workspaces.ts";
+import { byCommit, forgetBookmark, headRevset, registerWorkspace } from "../adapters/jj/workspaces.ts";
 import type { CopyList } from "../adapters/workspace/copy.ts";
 import { headOf, type Revision, revisionOf } from "../model/repo-view.ts";
 import type { Thread } from "../model/thread.ts";
@@ -25,21 +19,20 @@ export interface CreateState extends StartUp {
   copies: CopyList;
 }
 
-async function checkOut(scope: Scope, { thread, base, adoptsBookmark }: CreateState): Promise<void> {
+/** Begins to write the files. That adds no operation, so it goes on without the lock. */
+async function register(scope: Scope, { thread, base, adoptsBookmark }: CreateState) {
+  const { workspace, workspaceName, bookmark } = thread;
   // A parent's snapshot may have replaced the pinned commit by now, and checking that out would revive it.
   const start = thread.follows ? byChange(base.change) : byCommit(base.commit);
-  const { jj } = scope;
-  let writing: Promise<unknown> | undefined;
-  const register = async () => {
-    const workspace = await registerWorkspace(jj, thread.workspaceName, thread.workspace, start);
-    // It adds no operation, so it need not keep the lock.
-    writing = firstCheckOut(workspace);
-    writing.catch(() => {});
-    if (!adoptsBookmark) await setBookmark(jj, thread.bookmark, headRevset(thread.workspaceName));
-  };
-  await scope.locked(() => scope.unwatched(register)).finally(() => writing);
-  // The summary at the end needs this, and it can be worked out while the agent starts.
-  scope.context.world.cascade.assess(thread.repoId, thread.id).catch(() => {});
+  const writing = (await registerWorkspace(scope.jj, workspaceName, workspace, start)).writeFiles();
+  const written = writing.catch(() => {});
+  if (!adoptsBookmark) {
+    await setBookmark(scope.jj, bookmark, headRevset(workspaceName)).catch(async (error) => {
+      await written;
+      throw error;
+    });
+  }
+  return { writing };
 }
 
 export const createSaga: Saga<Scope, CreateState> = {
@@ -58,8 +51,9 @@ export const createSaga: Saga<Scope, CreateState> = {
       async run(scope, state) {
         const env = scope.needEnv();
         mkdirSync(state.thread.workspace, { recursive: true });
+        const { writing } = await scope.locked(() => scope.unwatched(() => register(scope, state)));
         const [, { roles, warnings }, copies] = await together([
-          checkOut(scope, state),
+          writing,
           scope.session.open(env, scope.by.terminal),
           listPrivateFiles(scope),
         ]);

@@ -1,6 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { setBookmark } from "../adapters/jj/rewrites.ts";
 import { headRevset } from "../adapters/jj/workspaces.ts";
+import type { CopyList } from "../adapters/workspace/copy.ts";
 import { mergeInto } from "../adapters/workspace/move.ts";
 import { headOf, revisionOf } from "../model/repo-view.ts";
 import { together } from "../model/together.ts";
@@ -8,7 +9,7 @@ import type { PaneRole } from "../ports/tmux.ts";
 import { dismantle, forgetThreadWorkspace } from "../services/threads/directory.ts";
 import { ignoresOf, portBlockFor } from "../services/threads/furnish.ts";
 import type { Scope } from "../services/threads/scope.ts";
-import { checkOutAt, type Start } from "../services/threads/starting-points.ts";
+import { registerAt, type Start } from "../services/threads/starting-points.ts";
 import type { Saga } from "./runner.ts";
 import { furnish, listPrivateFiles, type StartUp, someOf, startUpSteps } from "./start-up.ts";
 
@@ -17,6 +18,7 @@ export interface ReopenState extends StartUp {
   /** Set when a named plan chose a start other than the checkpoint. */
   elsewhere: { leavesParent: boolean } | null;
   panes: PaneRole[];
+  copies: CopyList;
 }
 
 async function restoreKeptFiles(scope: Scope): Promise<void> {
@@ -52,12 +54,14 @@ export const reopenSaga: Saga<Scope, ReopenState> = {
         const env = scope.needEnv();
         const thread = await scope.context.thread();
         mkdirSync(thread.workspace, { recursive: true });
-        const [, { roles, warnings }] = await together([
-          scope.locked(() => checkOutAt(scope, thread, thread.workspace, start)),
+        const writeFiles = await scope.locked(() => registerAt(scope, thread, thread.workspace, start));
+        const [, { roles, warnings }, copies] = await together([
+          writeFiles(),
           scope.session.open(env, scope.by.terminal),
+          listPrivateFiles(scope),
         ]);
         scope.remarks.warnings.push(...warnings);
-        return { panes: roles };
+        return { panes: roles, copies };
       },
       async undo(scope) {
         const { recovery } = await scope.context.db.workspaceRecord(scope.context.threadId);
@@ -68,9 +72,9 @@ export const reopenSaga: Saga<Scope, ReopenState> = {
     {
       name: "furnish",
       progress: "putting its files back",
-      async run(scope, { panes }) {
-        const [wanted] = await together([listPrivateFiles(scope), restoreKeptFiles(scope)]);
-        await furnish(scope, wanted);
+      async run(scope, { panes, copies }) {
+        await restoreKeptFiles(scope);
+        await furnish(scope, copies);
         await scope.session.startSidePanes(panes, scope.needEnv());
       },
     },

@@ -12,7 +12,7 @@ import { bookmarkTargets } from "../model/threads/faults.ts";
 import { besideWorkspace } from "../services/threads/paths.ts";
 import { checkProjections, revive } from "../services/threads/projections.ts";
 import type { Scope } from "../services/threads/scope.ts";
-import { checkOutAt, type Start, startAt } from "../services/threads/starting-points.ts";
+import { registerAt, type Start } from "../services/threads/starting-points.ts";
 import type { Saga } from "./runner.ts";
 import { furnish, listPrivateFiles, runSetup } from "./start-up.ts";
 
@@ -33,22 +33,21 @@ async function lastHead(scope: Scope, thread: Thread, view: RepoView): Promise<S
   if (!head) return { revset: byCommit(startingPoint(view)), inPlace: false };
   const versions = await find(view.operation, byChange(head.change));
   if (versions.length === 1 && !("blank" in head && head.blank))
-    return startAt(scope, view, byChange(head.change), thread.workspaceName);
+    return { revset: byChange(head.change), inPlace: true };
   // Forgetting a workspace abandons a blank head, and naming its commit brings it back.
-  return startAt(
-    scope,
-    view,
-    byCommit(versions.length === 1 ? (versions[0]?.commit ?? head.commit) : head.commit),
-    thread.workspaceName,
-  );
+  return {
+    revset: byCommit(versions.length === 1 ? (versions[0]?.commit ?? head.commit) : head.commit),
+    inPlace: true,
+  };
 }
 
 async function registerAgain(scope: Scope, thread: Thread, directory: string, start: Start): Promise<void> {
-  await scope.locked(async () => {
+  const writeFiles = await scope.locked(async () => {
     if (workspaceNameAt(directory) === null) await forgetWorkspace(scope.jj, thread.workspaceName);
     mkdirSync(directory, { recursive: true });
-    await checkOutAt(scope, thread, directory, start);
+    return registerAt(scope, thread, directory, start);
   });
+  await writeFiles();
 }
 
 /** jj registers only an empty directory, so one beside the real one stands in, and no file of that is touched. */

@@ -37,7 +37,7 @@ async function freezeAndCheck(scope: Scope, teardown: Teardown): Promise<void> {
   await processes.freeze(family);
   if (teardown.directory === "leave") return;
   const [found, writers] = await Promise.all([
-    teardown.directory === "sort" ? recheck(scope, teardown) : null,
+    teardown.directory === "sort" ? recheck(scope, workspace, teardown) : null,
     processes.writers(workspace),
   ]);
   if (found && found.fingerprint !== teardown.fingerprints.all) {

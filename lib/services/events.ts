@@ -1,4 +1,5 @@
 import type { WireEvents } from "../../wire/events.ts";
+import type { Thread } from "../model/thread.ts";
 
 interface AboutThread {
   repoId: string;
@@ -7,6 +8,8 @@ interface AboutThread {
 
 /** Everything that actors tell each other. */
 export interface Events extends WireEvents {
+  /** All that one transaction did to thread records, before any other news of it. Null is a deletion. */
+  "threads.written": { repoId: string; threadIds: string[]; written: Map<string, Thread | null> };
   /** The thread's record was added, changed or deleted. */
   "thread.changed": AboutThread;
   /** A share of its summary changed, such as its agent's state. */
@@ -20,6 +23,8 @@ export interface Events extends WireEvents {
   "turn.ended": AboutThread;
   /** A user's `kk` has supplied an environment, the first since the daemon started. */
   "environment.supplied": Record<string, never>;
+  /** Whether any client is subscribed to summaries. */
+  "audience.changed": { present: boolean };
   "call.progress": { callId: string; step: string };
   "call.abandoned": { callId: string };
   "actor.stopped": { actor: string };

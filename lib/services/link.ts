@@ -1,6 +1,7 @@
 import { KikiError } from "../model/errors.ts";
 import type { Repo } from "../model/repo.ts";
 import type { ThreadKey } from "../model/thread.ts";
+import { threadMirror } from "./thread-mirror.ts";
 import type { World } from "./world.ts";
 
 /** An actor's end of the bus. */
@@ -24,8 +25,8 @@ function remote<Api>(call: (method: string, args: unknown[]) => Promise<unknown>
 
 export function worldOver(link: Link): World {
   const actor = <Api>(address: string) => remote<Api>((method, args) => link.call(address, method, args));
-  const database = <Api>(repoId: string) =>
-    remote<Api>((name, args) => link.call("store", "transact", [repoId, name, args]));
+  const transact = threadMirror(link, threadOfAddress(link.actor));
+  const database = <Api>(repoId: string) => remote<Api>((name, args) => transact(repoId, name, args));
   const userDb: World["userDb"] = database("");
   const knownRepos = new Map<string, Repo>();
   link.on("repos.changed", () => knownRepos.clear());

@@ -42,7 +42,6 @@ function pinsOf(threads: Thread[]): string[] {
 export class RepoWatch {
   private files: FSWatcher | undefined;
   private latest: (Sighting & { asked: string }) | undefined;
-  private threads: Thread[] | undefined;
   private frontier: Frontier | null | undefined;
   private guessedTrunk: { name: string | null; among: string } | undefined;
   private readonly headsAt = new Map<string, Map<string, Revision>>();
@@ -63,10 +62,6 @@ export class RepoWatch {
   stop(): void {
     this.stopped = true;
     this.files?.close();
-  }
-
-  threadsChanged(): void {
-    this.threads = undefined;
   }
 
   /** Looks at once, and then at most once in each quiet interval. */
@@ -148,8 +143,7 @@ export class RepoWatch {
   private async read(): Promise<Sighting> {
     this.watchFiles();
     const db = this.world.repoDb(this.repo.id);
-    const threads = this.threads ?? (await db.threads());
-    this.threads = threads;
+    const threads = await db.threads();
     const pins = pinsOf(threads);
     const settings = loadConfig({ home: this.world.home, repo: this.repo }).config.repo;
     const asked = JSON.stringify([pins, settings]);

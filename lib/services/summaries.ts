@@ -16,6 +16,8 @@ import type { World } from "./world.ts";
 const LISTING_PATIENCE_MS = 500;
 /** Changes that come in a burst are pushed together. */
 const PUSH_GAP_MS = 15;
+/** With no client to see them, summaries are only kept ready for the next listing. */
+const UNSEEN_DELAY_MS = 500;
 
 export interface ProjectionApi {
   /** Up to date with every jj operation and every write so far. */
@@ -32,7 +34,7 @@ function problemOf(error: unknown): Wait {
   return { text: message, ...(hint && { hint }), needsPerson: true };
 }
 
-function repoSummaries(world: World, repo: Repo) {
+function repoSummaries(world: World, repo: Repo, audience: { present: boolean }) {
   const db = world.repoDb(repo.id);
   let view: RepoView | null = null;
   let viewProblem: Wait | null = null;
@@ -40,6 +42,7 @@ function repoSummaries(world: World, repo: Repo) {
   let pushed = "";
   let viewIsOld = true;
   let pushing = false;
+  let unseen: NodeJS.Timeout | undefined;
 
   async function read(): Promise<Summaries> {
     const about = { id: repo.id, name: repo.name, root: repo.root, trunk: view?.trunk?.name ?? null };
@@ -89,9 +92,16 @@ function repoSummaries(world: World, repo: Repo) {
     changes++;
     latest = undefined;
     viewIsOld ||= inView;
+    if (audience.present) return push();
+    unseen ??= setTimeout(push, UNSEEN_DELAY_MS);
+  }
+
+  async function push(): Promise<void> {
+    clearTimeout(unseen);
+    unseen = undefined;
     if (pushing) return;
     pushing = true;
-    for (let seen = -1; seen !== changes; await sleep(PUSH_GAP_MS)) {
+    for (let seen = -1; seen !== changes && !unseen; await sleep(PUSH_GAP_MS)) {
       seen = changes;
       await build();
     }
@@ -114,7 +124,9 @@ function repoSummaries(world: World, repo: Repo) {
 
 /** Keeps the summaries that every client shows. */
 export function summaries(world: World): { api: ProjectionApi; handlers: Handlers<typeof summaryMethods> } {
-  const repos = eachRepo(world, (repo) => repoSummaries(world, repo));
+  const audience = { present: true };
+  world.on("audience.changed", (news) => Object.assign(audience, news));
+  const repos = eachRepo(world, (repo) => repoSummaries(world, repo, audience));
   for (const event of ["view.changed", "thread.changed"] as const)
     world.on(event, ({ repoId }) => repos.known(repoId)?.changed(true));
   for (const event of ["status.changed", "intents.changed", "approvals.changed"] as const) {

@@ -31,7 +31,6 @@ export interface WatcherApi {
 
 export function watcher(world: World): WatcherApi {
   const watches = eachRepo(world, (repo) => new RepoWatch(world, repo));
-  world.on("thread.changed", ({ repoId }) => watches.known(repoId)?.threadsChanged());
   world.on("actor.stopped", ({ actor }) => watches.all().map((watch) => watch.resume(actor)));
   setInterval(() => watches.all().map((watch) => watch.wake()), SAFETY_CHECK_MS).unref();
   const sighting = async (repoId: string) => (await watches.of(repoId)).look();

@@ -38,11 +38,11 @@ export interface World {
   /** Rejects if the repo is not registered. */
   repo(repoId: string): Promise<Repo>;
   emit: Emit;
-  /** With `threadId`, only that thread's events. A listener that fails is logged. Returns the way to stop. */
+  /** With `about`, only that thread's or actor's events. A listener that fails is logged. Returns the way to stop. */
   on<Name extends keyof Events>(
     name: Name,
     listener: (payload: Events[Name]) => unknown,
-    threadId?: string,
+    about?: string,
   ): () => void;
   /** Writes to the daemon's log. Never pass a prompt or an environment. */
   log(message: string, error?: unknown): void;

@@ -48,8 +48,10 @@ export function databases(home: string, emit: Emit) {
     open.set(repoId, handle);
     const { db, statements } = handle;
     const announcements: (() => void)[] = [];
+    const written = new Map<string, Thread | null>();
     const tx: Tx = {
       repoId,
+      wrote: (threadId, thread) => void written.set(threadId, thread),
       emit: (event, payload) => void announcements.push(() => emit(event, payload)),
       sql(text) {
         const statement = statements.get(text) ?? db.prepare(text);
@@ -60,6 +62,7 @@ export function databases(home: string, emit: Emit) {
     try {
       const result = db.transaction(() => transaction(tx, ...(args as never[])))();
       if (name === "unregisterRepo") close(args[0] as string);
+      if (written.size > 0) emit("threads.written", { repoId, threadIds: [...written.keys()], written });
       for (const announce of announcements) announce();
       return result;
     } catch (error) {

@@ -18,7 +18,10 @@ function thread(tx: Tx, id: string): Thread {
   return found;
 }
 
-const announce = (tx: Tx, threadId: string) => tx.emit("thread.changed", { repoId: tx.repoId, threadId });
+function announce(tx: Tx, threadId: string): void {
+  tx.wrote(threadId, findThread(tx, threadId));
+  tx.emit("thread.changed", { repoId: tx.repoId, threadId });
+}
 
 export const threadTransactions = {
   findThread,

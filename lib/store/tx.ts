@@ -1,4 +1,5 @@
 import type { Statement } from "better-sqlite3";
+import type { Thread } from "../model/thread.ts";
 import type { Emit } from "../services/events.ts";
 
 /** What a named transaction works with. It runs whole or not at all. */
@@ -9,6 +10,8 @@ export interface Tx {
   sql<Row = unknown>(text: string): Statement<unknown[], Row>;
   /** Sent once the transaction has committed, and before its caller is answered. */
   emit: Emit;
+  /** Notes a thread's new record, or null for its deletion, for the actors' copies. */
+  wrote(threadId: string, thread: Thread | null): void;
 }
 
 /** The JSON in the `body` column of each row that the query selects. */

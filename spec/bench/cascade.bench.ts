@@ -4,12 +4,20 @@ import fs from "node:fs";
 import { expect, test } from "vitest";
 import { installAgents, sh } from "../support/agents.ts";
 import { type Folder, KK, type Sandbox, sandbox, until } from "../support/sandbox.ts";
-import { daemonMegabytes, LARGE, nodeStart, report, SIZE, sideBySide, timed, timedCommand } from "./frame.ts";
+import {
+  daemonMegabytes,
+  LARGE,
+  nodeStart,
+  report,
+  rest,
+  SIZE,
+  sideBySide,
+  timed,
+  timedCommand,
+} from "./frame.ts";
 
 const SHARED = "src/d0/f0.txt";
 const OWN = "src/d1/f50.txt";
-/** Lets the daemon finish what the last round left it, so that no contender pays for another. */
-const rest = (ms = 300) => new Promise((resolve) => setTimeout(resolve, LARGE ? ms * 3 : ms));
 
 /** The alternative: a stack of git worktrees, each with one commit on the one before. */
 async function gitStack(box: Sandbox, depth: number): Promise<Folder[]> {

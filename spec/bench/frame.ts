@@ -32,6 +32,9 @@ export function median(values: number[]): number {
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
 
+/** Lets the daemon finish what the last round left it, so that no contender pays for another. */
+export const rest = (ms = 300) => new Promise((resolve) => setTimeout(resolve, LARGE ? ms * 3 : ms));
+
 /** The milliseconds that `action` takes. */
 export async function timed(action: () => unknown): Promise<number> {
   const start = performance.now();
@@ -66,12 +69,15 @@ export const nodeStart = (folder: Folder) => timedCommand(folder, "node", "-e", 
  */
 export async function sideBySide<Name extends string>(
   contenders: Record<Name, (round: number) => number | Promise<number>>,
-  { rounds = 21, warmUp = 2 } = {},
+  { rounds = 21, warmUp = 2, restMs = 0 } = {},
 ): Promise<Record<Name, number>> {
   const names = Object.keys(contenders) as Name[];
   const samples = names.map((): number[] => []);
   for (let round = 0; round < warmUp + rounds; round++) {
-    for (const [at, name] of names.entries()) samples[at].push(await contenders[name](round));
+    for (const [at, name] of names.entries()) {
+      if (restMs) await rest(restMs);
+      samples[at].push(await contenders[name](round));
+    }
   }
   const medians = names.map((name, at) => [name, median(samples[at].slice(warmUp))]);
   return Object.fromEntries(medians);

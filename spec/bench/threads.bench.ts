@@ -48,7 +48,7 @@ test("kk new, close and reopen", async () => {
         return ms;
       },
     },
-    { rounds: LARGE ? 5 : 9, warmUp: 1 },
+    { rounds: LARGE ? 5 : 9, warmUp: 1, restMs: 900 },
   );
   const row = (what: string, value: number, hand: string, baseline: number) =>
     report({ what, value, baseline: { what: hand, value: baseline }, target: 1.5 });

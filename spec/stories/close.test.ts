@@ -12,6 +12,7 @@ import {
   traces,
   typeIn,
 } from "../support/threads.ts";
+import { findTool } from "../support/tools.ts";
 
 const script = (text: string) => ["sh", "-c", text].flatMap((word) => ["--harness-arg", word]);
 
@@ -81,6 +82,35 @@ test("a file written between the plan and the freeze stops the close, and the ag
     ]);
   }
   expect((await repo.kkApprove("close", "auth")).code).toBe(0);
+});
+
+test.each([
+  ["an edit", "echo late > README.md", "README.md", "late"],
+  ["a deletion", "rm README.md", "README.md", ""],
+])("%s just after the plan's snapshot is recorded too", async (_, change, path, text) => {
+  const box = sandbox();
+  const armed = `${box.root}/armed`;
+  const late = `case "$*" in *"util snapshot") rm ${armed} 2>/dev/null && cd "$2" && ${change};; esac`;
+  box.program("jj", `${findTool("jj")} "$@" || exit; ${late}; exit 0`);
+  const repo = await box.repo("app", { files: IGNORING, init: true });
+  await repo.newThread("auth");
+  box.write(armed, "");
+  expect([(await repo.kkApprove("close", "auth")).code, box.exists(armed)]).toEqual([0, false]);
+  const shown = await repo.run("jj", "file", "show", "-r", "auth", path);
+  expect(shown.stdout.trim()).toBe(text);
+});
+
+test("a workspace of many files is checked and kept like a small one", async () => {
+  const { box, repo } = await start();
+  const auth = await repo.newThread("auth");
+  await auth.sh("mkdir data; cd data; seq 4100 | xargs touch; echo last > z.csv");
+  const terminal = repo.kkTerminal("close", "auth");
+  await terminal.waitFor("[y/N]");
+  auth.write("late.txt", "written late\n");
+  await terminal.answer("y");
+  expect([await terminal.exited, terminal.text()]).toEqual([1, expect.stringContaining("late.txt changed")]);
+  expect((await repo.kkApprove("close", "auth")).code).toBe(0);
+  expect([auth.exists(), recovered(box, "z.csv")]).toEqual([false, ["last\n"]]);
 });
 
 test("a process outside the session that is writing there stops the close, and is left alone", async () => {

@@ -2,9 +2,9 @@ import { createHash } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Assessment, FileChange, FileVersion } from "../../model/cascade/classify.ts";
-import { treeStateAfter } from "../../model/cascade/tree-state.ts";
+import { isOrdinaryPath, treeStateAfter } from "../../model/cascade/tree-state.ts";
 import { entryAt } from "../workspace/move.ts";
-import { checkoutOperation, lockedSinceMs, noteCheckout, stateFile } from "./repo-files.ts";
+import { checkoutOperation, lastScanMs, lockedSinceMs, noteCheckout, stateFile } from "./repo-files.ts";
 import type { Jj } from "./runner.ts";
 import { readObjects } from "./trees.ts";
 
@@ -18,8 +18,6 @@ const EXECUTABLE = "100755";
 
 const isPlainFile = (version: FileVersion | null) =>
   !version || ["100644", EXECUTABLE].includes(version.mode);
-/** jj refuses to write under these names, however a file system spells them. */
-const isOrdinaryPath = (path: string) => !/(^|\/)(\.\.?|\.git|\.jj)(\/|$)|~\d|\p{Cf}|\uFFFD/iu.test(path);
 
 interface OnDisk extends FileVersion {
   bytes: Buffer;
@@ -140,7 +138,8 @@ export async function prepareCheckout(jj: Jj, assessment: Assessment): Promise<D
       return false;
     for (const path of removed) remove(workspace, path);
     for (const { path, mode, bytes } of written) write(workspace, path, mode, bytes);
-    noteCheckout(workspace, operation, state);
+    // jj distrusts what it noted of files that are as new as its record, and must go on doing so.
+    noteCheckout(workspace, operation, state, lastScanMs(workspace));
     return true;
   }
   return { merged, carryOut };

@@ -9,7 +9,18 @@ import { repoDirectory } from "./repo-files.ts";
 import { OWN_OPERATION } from "./runner.ts";
 
 // Of the messages Operation, OperationMetadata and Timestamp in jj's simple_op_store.proto.
-const FIELD = { parents: 2, metadata: 3, endTime: 2, description: 3, hostname: 4, isSnapshot: 7, millis: 1 };
+const FIELD = {
+  view: 1,
+  parents: 2,
+  metadata: 3,
+  endTime: 2,
+  description: 3,
+  hostname: 4,
+  isSnapshot: 7,
+  millis: 1,
+};
+// Of the message View, and the entries of its map of workspaces.
+const VIEW = { heads: 8, name: 1, commit: 2 };
 
 export function parseOperation(id: string, message: Buffer): Operation {
   const metadata = bodyOf(message, FIELD.metadata);
@@ -22,6 +33,17 @@ export function parseOperation(id: string, message: Buffer): Operation {
     at: new Date(numberOf(bodyOf(metadata, FIELD.endTime), FIELD.millis)).toISOString(),
     purpose: hostname.startsWith(OWN_OPERATION) ? hostname.slice(OWN_OPERATION.length) : null,
   };
+}
+
+/** The commit that a workspace was on at an operation, or "" if the repo had no such workspace. */
+export function headIn(workspace: string, operation: string, workspaceName: string): string {
+  const read = (kind: string, id: string) =>
+    readFileSync(join(repoDirectory(workspace), "op_store", kind, id));
+  const view = read("views", bodyOf(read("operations", operation), FIELD.view).toString("hex"));
+  const entry = bodiesOf(view, VIEW.heads).find(
+    (each) => bodyOf(each, VIEW.name).toString() === workspaceName,
+  );
+  return entry ? bodyOf(entry, VIEW.commit).toString("hex") : "";
 }
 
 /** The newest operations that lead to `newest`, latest first. */

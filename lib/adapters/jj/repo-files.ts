@@ -50,16 +50,19 @@ export function checkoutOperation(workspace: string): string | null {
 }
 
 /** Tells jj that the workspace's files are those of its head at this operation. */
-export function noteCheckout(workspace: string, operation: string, treeState?: Buffer): void {
+export function noteCheckout(
+  workspace: string,
+  operation: string,
+  treeState?: Buffer,
+  scannedMs?: number,
+): void {
   const [checkout, trees] = [stateFile(workspace, "checkout"), stateFile(workspace, "tree_state")];
-  const scannedS = lastScanMs(workspace) / 1000;
   const drafts = [
     treeState && draftOf(trees, treeState),
     draftOf(checkout, readFileSync(checkout).fill(operation, ...CHECKOUT_ID, "hex")),
   ];
   for (const putInPlace of drafts) putInPlace?.();
-  // jj distrusts what it noted of files that are as new as this one, and must go on doing so.
-  if (treeState) utimesSync(trees, scannedS, scannedS);
+  if (scannedMs) utimesSync(trees, scannedMs / 1000, scannedMs / 1000);
 }
 
 /** When jj last noted the state of the workspace's files. */

@@ -7,7 +7,7 @@ import { type Jj, jsonLines } from "./runner.ts";
 
 // git reads jj's trees several times faster, and many at once. Only jj can read a tree with conflicts,
 // which git sees as folders with this prefix.
-const CONFLICT_FOLDER = ".jjconflict-";
+export const CONFLICT_FOLDER = ".jjconflict-";
 
 export async function git(jj: Jj, args: string[], options: RunOptions = {}): Promise<string> {
   const { code, stdout, stderr } = await jj.run("git", [`--git-dir=${gitDirectory(jj.directory)}`, ...args], {

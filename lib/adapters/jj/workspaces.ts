@@ -1,5 +1,7 @@
 // Workspaces and thread bookmarks. Each write is safe to repeat, and needs the repo's lock.
 import type { Revision } from "../../model/repo-view.ts";
+import { together } from "../../model/together.ts";
+import { firstCheckOut, hasCheckoutSettings } from "./first-checkout.ts";
 import { type Jj, jjIn, jsonLines, quoted } from "./runner.ts";
 import { workspaceNameAt } from "./workspace-files.ts";
 
@@ -41,32 +43,33 @@ export const resolveAsUser = async (jj: Jj, revset: string) =>
 export const importGitRefs = (main: Jj) => main.withFiles(["git", "import"]);
 
 /**
- * Registers a workspace, with no files yet, in a directory that is empty or absent. Done in one go, jj would
- * also snapshot the checkout that it runs in, or refuse because that is stale.
+ * Registers a workspace on a new commit, in a directory that is empty or absent, and gives the way to write its
+ * files. Done in one go, jj would also snapshot the checkout that it runs in, or refuse because that is stale.
  */
-export async function registerWorkspace(jj: Jj, name: string, directory: string, on = "root()"): Promise<Jj> {
-  if (workspaceNameAt(directory) !== name) {
-    await jj.write([
-      "workspace",
-      "add",
-      `--name=${name}`,
-      `--revision=${on}`,
-      "--sparse-patterns=full",
-      "--",
-      directory,
-    ]);
-  }
-  return jjIn(jj.run, directory, "workspace");
+export async function registerWorkspace(jj: Jj, name: string, directory: string, on = "root()") {
+  const add = [
+    "workspace",
+    "add",
+    `--name=${name}`,
+    `--revision=${on}`,
+    "--sparse-patterns=full",
+    "--",
+    directory,
+  ];
+  const [, needsJj] = await together([
+    workspaceNameAt(directory) === name ? Promise.resolve("") : jj.write(add),
+    hasCheckoutSettings(jj),
+  ]);
+  const workspace = jjIn(jj.run, directory, "workspace");
+  return { workspace, writeFiles: () => firstCheckOut(workspace, needsJj) };
 }
-
-/** Writes the files of a workspace that has just been registered. It adds no operation. */
-export const firstCheckOut = (workspace: Jj) => workspace.withFiles(["workspace", "update-stale"]);
 
 /** Writes the files of a new, empty commit on `revset`. */
 export const checkOutOnTop = (workspace: Jj, revset: string) => workspace.withFiles(["new", revset]);
 
-/** Writes the files of that very commit, and goes on in it. */
-export const checkOutInPlace = (workspace: Jj, revset: string) => workspace.withFiles(["edit", revset]);
+/** Puts a workspace that has no files yet on that very commit, or on a new one above it. */
+export const placeWorkspace = (workspace: Jj, revset: string, inPlace: boolean) =>
+  workspace.write([inPlace ? "edit" : "new", revset]);
 
 export const forgetWorkspace = (jj: Jj, name: string) => jj.write(["workspace", "forget", "--", name]);
 

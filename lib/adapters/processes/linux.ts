@@ -58,11 +58,14 @@ export const linux: System = {
         text(`/proc/${pid}/environ`).split("\0").includes(variable),
     ),
   writers: async (directory) =>
-    pids().flatMap((pid) =>
-      orElse([], () => readdirSync(`/proc/${pid}/fd`)).flatMap((fd) => {
-        const path = link(`/proc/${pid}/fd/${fd}`);
-        if (!isUnder(path, directory) || path.endsWith(" (deleted)") || !isWriting(pid, fd)) return [];
-        return { pid, command: row(pid)?.command ?? "?", path };
-      }),
-    ),
+    // The daemon has hundreds of descriptors, and keeps none open on a workspace's file.
+    pids()
+      .filter((pid) => pid !== process.pid)
+      .flatMap((pid) =>
+        orElse([], () => readdirSync(`/proc/${pid}/fd`)).flatMap((fd) => {
+          const path = link(`/proc/${pid}/fd/${fd}`);
+          if (!isUnder(path, directory) || path.endsWith(" (deleted)") || !isWriting(pid, fd)) return [];
+          return { pid, command: row(pid)?.command ?? "?", path };
+        }),
+      ),
 };

@@ -1,7 +1,23 @@
 import { createHash } from "node:crypto";
-import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
+import {
+  existsSync,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  statSync,
+  utimesSync,
+} from "node:fs";
 import { patternsOf } from "../../model/threads/patterns.ts";
-import { isWithin, type Scan, type ScannedFile } from "../../model/threads/survey.ts";
+import {
+  isWithin,
+  keptEntries,
+  type Scan,
+  type ScannedFile,
+  type Survey,
+  wronglyDisposable,
+} from "../../model/threads/survey.ts";
+import { recordedFiles } from "../jj/workspace-files.ts";
 
 export interface ScanRequest {
   directory: string;
@@ -9,7 +25,9 @@ export interface ScanRequest {
   /** Paths in which nothing is disposable, whatever it is called. */
   precious: string[];
   /** The hash of each file that kiki copied in. */
-  copies: Record<string, string>;
+  copies?: Record<string, string>;
+  /** With more files than this, it gives up. */
+  maxFiles?: number;
 }
 
 /** Of a file's bytes, or of where a link points. */
@@ -18,13 +36,19 @@ export function contentHash(file: string): string {
   return createHash("sha256").update(content).digest("hex");
 }
 
-export function fingerprint(files: readonly ScannedFile[]): string {
+function fingerprint(files: readonly ScannedFile[]): string {
   const lines = files.map(({ path, stamp }) => `${path}\0${stamp}\0`);
   return createHash("sha256").update(lines.join("")).digest("hex");
 }
 
-/** Lists a workspace, in a fixed order. It blocks, so it belongs in the jobs pool. */
-export function scanWorkspace({ directory, disposable, precious, copies }: ScanRequest): Scan {
+/** Lists a workspace, in a fixed order. */
+function scanWorkspace({
+  directory,
+  disposable,
+  precious,
+  copies = {},
+  maxFiles = Number.POSITIVE_INFINITY,
+}: ScanRequest): Scan | null {
   const scan: Scan = { files: [], disposable: [], unreadable: [] };
   const rebuilt = patternsOf(disposable);
   const spared = new Set(precious);
@@ -54,6 +78,7 @@ export function scanWorkspace({ directory, disposable, precious, copies }: ScanR
 
   function enter(prefix: string, names: string[], inNestedRepo: boolean): void {
     for (const name of names.sort()) {
+      if (scan.files.length > maxFiles) return;
       try {
         visit(prefix + name, inNestedRepo);
       } catch (error) {
@@ -65,12 +90,55 @@ export function scanWorkspace({ directory, disposable, precious, copies }: ScanR
   }
 
   if (existsSync(directory)) enter("", readdirSync(directory), false);
-  return scan;
+  return scan.files.length > maxFiles ? null : scan;
+}
+
+/** The present moment by the directory's own clock, which a network's may not share with this machine. */
+export function fileSystemNowMs(directory: string): number {
+  try {
+    const { atime, mtime } = statSync(directory);
+    utimesSync(directory, atime, mtime);
+    return statSync(directory).ctimeMs;
+  } catch {
+    return 0;
+  }
+}
+
+/** Sorts the files by what jj has recorded of them. */
+export function surveyWorkspace(request: ScanRequest): Survey | null {
+  const found = scanWorkspace(request);
+  if (!found) return null;
+  const tracked = recordedFiles(request.directory);
+  const misjudged = wronglyDisposable(found, tracked);
+  if (misjudged.length > 0)
+    return surveyWorkspace({ ...request, precious: [...request.precious, ...misjudged] });
+  const kept = keptEntries(found, tracked);
+  const keptPaths = new Set(kept.map(({ path }) => path));
+  const doomed = found.files.filter(({ path }) => !isWithin(path, keptPaths));
+  const copies = doomed.filter(({ unchangedCopy }) => unchangedCopy).map(({ path }) => path);
+  const newestOf = (files: ScannedFile[]) =>
+    files.reduce((newest, file) => Math.max(newest, file.changedAtMs), 0);
+  const present = new Set(found.files.map(({ path }) => path));
+  return {
+    sorting: {
+      disposable: request.disposable,
+      precious: request.precious,
+      fingerprints: { doomed: fingerprint(doomed), all: fingerprint(found.files) },
+      newestChangeMs: newestOf(found.files),
+      kept: [...keptPaths],
+    },
+    kept,
+    deleted: [...found.disposable.filter((path) => !isWithin(path, keptPaths)), ...copies],
+    unreadable: found.unreadable,
+    stillSinceMs: tracked.every((path) => present.has(path)) ? newestOf(doomed) : Number.POSITIVE_INFINITY,
+  };
 }
 
 /** What a check needs of a scan, without the cost of sending every file between threads. */
 export function recheckWorkspace(request: ScanRequest, sinceMs: number) {
-  const { files, unreadable } = scanWorkspace(request);
+  const found = scanWorkspace(request);
+  if (!found) return null;
+  const { files, unreadable } = found;
   const written = files.filter(({ changedAtMs }) => changedAtMs > sinceMs).map(({ path }) => path);
   return { fingerprint: fingerprint(files), written, isWhole: unreadable.length === 0 };
 }

@@ -1,17 +1,48 @@
 // jj's record of a workspace's files: the message TreeState of its local_working_copy.proto.
-import { bodiesOf, bodyOf, type Field, fieldsOf, fieldWith } from "../protobuf.ts";
+import type { IndexEntry } from "../git-index.ts";
+import { bytesOf, type Encoded, encoded, type Field, fieldsOf, fieldWith, numberField } from "../protobuf.ts";
 
 const FIELD = { fileStates: 2, sparsePatterns: 3, watchmanClock: 4, treeIds: 5, isSorted: 6 };
 const ENTRY = { path: 1, state: 2 };
 /** One pattern, the root. */
 const NOT_SPARSE = fieldWith(1);
 
-export const recordedPaths = (state: Buffer) =>
-  bodiesOf(state, FIELD.fileStates).map((entry) => bodyOf(entry, ENTRY.path).toString());
+const STATE = { modifiedMs: 1, bytes: 2, type: 3 };
+/** By git's modes. */
+export const FILE_TYPES = new Map([
+  [0o100644, 0],
+  [0o120000, 1],
+  [0o100755, 2],
+]);
 
-/** With no time or size, so that jj reads the file before it trusts it. */
-const entryOf = (path: string) =>
-  fieldWith(FIELD.fileStates, fieldWith(ENTRY.path, Buffer.from(path)), fieldWith(ENTRY.state));
+/** jj refuses to write under these names, however a file system spells them. */
+export const isOrdinaryPath = (path: string) =>
+  !/(^|\/)(\.\.?|\.git|\.jj)(\/|$)|~\d|\p{Cf}|\uFFFD/iu.test(path);
+
+export const recordedPaths = (state: Buffer) =>
+  fieldsOf(state).flatMap(({ number, body, end }) => {
+    const path = number === FIELD.fileStates && fieldsOf(state, body, end)[0];
+    return path ? state.toString("utf8", path.body, path.end) : [];
+  });
+
+/** With no state, jj reads the file before it trusts it. */
+const entryOf = (path: Encoded, state: Encoded = "") =>
+  fieldWith(FIELD.fileStates, fieldWith(ENTRY.path, path) + fieldWith(ENTRY.state, state));
+
+/** The record of a whole tree that git has just written. */
+export function firstTreeState(tree: Encoded, files: IndexEntry[]): Buffer {
+  const entries = files.map(({ path, mode, modifiedMs, bytes }) =>
+    entryOf(
+      path,
+      numberField(STATE.modifiedMs, modifiedMs) +
+        numberField(STATE.bytes, bytes) +
+        numberField(STATE.type, FILE_TYPES.get(mode) ?? 0),
+    ),
+  );
+  return bytesOf(
+    entries.join("") + fieldWith(FIELD.sparsePatterns, NOT_SPARSE) + fieldWith(FIELD.treeIds, tree),
+  );
+}
 
 export interface Checkout {
   /** Tree ids. */
@@ -39,7 +70,11 @@ export function treeStateAfter(state: Buffer, { from, to, written, removed }: Ch
       .flatMap(({ number, body, end }) => (number === wanted ? state.toString("hex", body, end) : []))
       .join();
   const isKnown = others.every(({ number }) => Object.values(FIELD).includes(number));
-  if (!isKnown || inHex(FIELD.treeIds) !== from || inHex(FIELD.sparsePatterns) !== NOT_SPARSE.toString("hex"))
+  if (
+    !isKnown ||
+    inHex(FIELD.treeIds) !== from ||
+    inHex(FIELD.sparsePatterns) !== bytesOf(NOT_SPARSE).toString("hex")
+  )
     return null;
 
   // Without isSorted, jj sorts the entries itself.
@@ -51,5 +86,10 @@ export function treeStateAfter(state: Buffer, { from, to, written, removed }: Ch
   const kept = [0, ...dropped.map(({ end }) => end)].map((start, at) =>
     state.subarray(start, dropped[at]?.start),
   );
-  return Buffer.concat([...kept, ...written.map(entryOf), fieldWith(FIELD.treeIds, Buffer.from(to, "hex"))]);
+  return Buffer.concat([
+    ...kept,
+    bytesOf(
+      written.map((path) => entryOf(encoded(path))).join("") + fieldWith(FIELD.treeIds, encoded(to, "hex")),
+    ),
+  ]);
 }

@@ -26,19 +26,45 @@ export interface KeptEntry {
   files: number;
 }
 
+/** The part of a survey that a plan binds. */
+export interface Sorting {
+  /** Of the files to be deleted, and of all the files. */
+  fingerprints: { doomed: string; all: string };
+  newestChangeMs: number;
+  kept: string[];
+  disposable: string[];
+  precious: string[];
+}
+
+export interface Survey {
+  sorting: Sorting;
+  kept: KeptEntry[];
+  deleted: string[];
+  unreadable: string[];
+  /** The last change to a file that is to be deleted; infinite if a recorded file is missing. */
+  stillSinceMs: number;
+}
+
 function* foldersAbove(path: string): Generator<string> {
   for (let slash = path.indexOf("/"); slash > 0; slash = path.indexOf("/", slash + 1))
     yield path.slice(0, slash);
 }
 
-export const isWithin = (path: string, entries: ReadonlySet<string>): boolean =>
-  entries.has(path) || [...foldersAbove(path)].some((folder) => entries.has(folder));
+const folderOf = (path: string) => path.slice(0, Math.max(path.lastIndexOf("/"), 0));
 
-export const trackedFolders = (tracked: readonly string[]): Set<string> =>
-  new Set(tracked.flatMap((path) => [...foldersAbove(path)]));
+export const isWithin = (path: string, entries: ReadonlySet<string>): boolean =>
+  path !== "" && (entries.has(path) || isWithin(folderOf(path), entries));
+
+export function trackedFolders(tracked: readonly string[]): Set<string> {
+  const folders = new Set<string>();
+  for (const path of tracked)
+    for (let up = folderOf(path); up && !folders.has(up); up = folderOf(up)) folders.add(up);
+  return folders;
+}
 
 /** What only looks disposable, such as a `build` folder of sources: it is, or holds, a tracked file. */
 export function wronglyDisposable(scan: Scan, tracked: readonly string[]): string[] {
+  if (scan.disposable.length === 0) return [];
   const precious = new Set([...tracked, ...trackedFolders(tracked)]);
   return scan.disposable.filter((path) => precious.has(path));
 }

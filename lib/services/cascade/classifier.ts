@@ -20,6 +20,7 @@ import { convergeRaced } from "./twins.ts";
 /** A jj that has recorded an operation writes its workspace's state just after; until then that looks stale. */
 const CHECKOUT_WAIT = { stepMs: 10, limitMs: 1000 };
 const MAX_REREADS = 4;
+const BURST_MS = 150;
 
 function repoClassifier(world: World, repo: Repo) {
   const db = world.repoDb(repo.id);
@@ -27,17 +28,21 @@ function repoClassifier(world: World, repo: Repo) {
   const noticeDisplaced = displacedEdits(world, repo);
   let sighting: Sighting | undefined;
   let converging = false;
+  let isDue = false;
   const askedAbout = new Set<string>();
   /** The store announces a write before it answers the writer, so what is kept here is never behind. */
-  const stored: { threads?: Promise<Thread[]>; intents?: Promise<Intent[]> } = {};
-  const forget = (...kinds: (keyof typeof stored)[]) => kinds.map((kind) => delete stored[kind]);
+  let storedIntents: Promise<Intent[]> | undefined;
+  const forgetIntents = () => {
+    storedIntents = undefined;
+  };
 
   async function assessAll(seen: Sighting, threads: Thread[]): Promise<Map<Thread, Assessment>> {
     const { view, raced } = seen;
     const heads = new Map<Thread, Commit>();
     for (const thread of threads.filter(isOpen)) {
       // Its first checkout may be under way, and nobody should wait for that.
-      if (thread.lifecycle === "Creating" && !askedAbout.has(thread.id)) continue;
+      if (thread.lifecycle !== "Creating") askedAbout.delete(thread.id);
+      else if (!askedAbout.has(thread.id)) continue;
       const head = headOf(view, thread.workspaceName);
       if (head) heads.set(thread, head);
     }
@@ -68,12 +73,12 @@ function repoClassifier(world: World, repo: Repo) {
   async function steadyPicture() {
     const startedAt = Date.now();
     for (let rereads = 0; ; ) {
-      stored.threads ??= db.threads();
-      stored.intents ??= db.openIntents();
-      const [threads, intents] = await Promise.all([stored.threads, stored.intents]).catch((error) => {
-        forget("threads", "intents");
+      storedIntents ??= db.openIntents();
+      const intents = await storedIntents.catch((error) => {
+        forgetIntents();
         throw error;
       });
+      const threads = await db.threads();
       const seen =
         sighting && isAtOperation(repo.root, sighting.view.operation)
           ? sighting
@@ -171,17 +176,28 @@ function repoClassifier(world: World, repo: Repo) {
     return [...(await settle()).assessed].find(([{ id }]) => id === threadId)?.[1] ?? null;
   }
 
+  /** A saga changes its thread several times in a row, and whoever cannot wait asks for a settling. */
+  function threadChanged(): void {
+    sighting = undefined;
+    if (isDue) return;
+    isDue = true;
+    setTimeout(() => {
+      isDue = false;
+      changed();
+    }, BURST_MS).unref();
+  }
+
   changed();
-  return { settle, assess, changed, forget };
+  return { threadChanged, settle, assess, changed, forgetIntents };
 }
 
 /** Classifies every thread at each new view, and records the intents that follow. */
 export function classifier(world: World): CascadeApi {
   const repos = eachRepo(world, (repo) => ({ ...repoClassifier(world, repo), stop() {} }));
-  world.on("thread.changed", ({ repoId }) => repos.known(repoId)?.forget("threads", "intents"));
-  world.on("intents.changed", ({ repoId }) => repos.known(repoId)?.forget("intents"));
-  for (const event of ["view.changed", "thread.changed"] as const)
-    world.on(event, ({ repoId }) => repos.known(repoId)?.changed());
+  for (const event of ["intents.changed", "thread.changed"] as const)
+    world.on(event, ({ repoId }) => repos.known(repoId)?.forgetIntents());
+  world.on("view.changed", ({ repoId }) => repos.known(repoId)?.changed());
+  world.on("thread.changed", ({ repoId }) => repos.known(repoId)?.threadChanged());
   return {
     settle: async (repoId) => (await (await repos.of(repoId)).settle()).view,
     assess: async (repoId, threadId) => (await repos.of(repoId)).assess(threadId),

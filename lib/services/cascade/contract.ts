@@ -18,9 +18,16 @@ export interface Recorded {
   tip: Commit;
 }
 
+export interface RecordOptions {
+  /** Seals the head afterwards. */
+  seal?: boolean;
+  /** Only within the controller. Called if a plain snapshot has done, before the history is read. */
+  onSnapshot?: (() => void) | undefined;
+}
+
 export interface CascadeSteps {
-  /** Snapshots the thread's edits, in a stale workspace too, and moves no file. `seal` then seals the head. */
-  recordEdits(options?: { seal?: boolean }): Promise<Recorded>;
+  /** Snapshots the thread's edits, in a stale workspace too, and moves no file. */
+  recordEdits(options?: RecordOptions): Promise<Recorded>;
   /** Seals the head as it was last recorded, so that edits still on disk go into the new one. */
   sealHead(): Promise<void>;
   /** What `kk sync` does for a user: waits for a boundary, and applies what is pending. */

@@ -10,7 +10,7 @@ import { isOpen } from "../../model/thread.ts";
 import type { ThreadContext } from "../controller-contract.ts";
 import type { Handlers } from "../handler.ts";
 import { withLock } from "../with-lock.ts";
-import type { CascadePart, ReconcileOptions, Recorded } from "./contract.ts";
+import type { CascadePart, ReconcileOptions, Recorded, RecordOptions } from "./contract.ts";
 import { Reconciliation } from "./reconcile.ts";
 import { cascadeRepairs } from "./repairs.ts";
 import { watchResolution } from "./resolution.ts";
@@ -31,9 +31,9 @@ export function cascadePart(context: ThreadContext): CascadePart {
     if (!head.blank || hasChildren) await seal(jjIn(world.run, workspace.thread.workspace, "seal"));
   }
 
-  const recordEdits = (options: { seal?: boolean } = {}) =>
+  const recordEdits = (options: RecordOptions = {}) =>
     writing(async (workspace): Promise<Recorded> => {
-      let { head } = await workspace.record();
+      let { head } = await workspace.record(options.onSnapshot);
       if (options.seal) {
         await sealHead(workspace);
         ({ head } = await workspace.assess());

@@ -168,10 +168,13 @@ export class Workspace {
   }
 
   /** Records the edits on disk, stale or not, and moves no file. */
-  async record(): Promise<Assessment> {
+  async record(onSnapshot?: () => void): Promise<Assessment> {
     for (let round = 1; ; round++) {
       // The usual case needs no look at the history first.
-      if (await this.trySnapshot()) return this.assessTidied();
+      if (await this.trySnapshot()) {
+        onSnapshot?.();
+        return this.assessTidied();
+      }
       const assessment = await this.assessTidied();
       try {
         await this.mergeEdits(assessment.disk.commit, await this.commonBase(assessment), false);

@@ -6,11 +6,12 @@ import { discardWorkspace, dropEdits } from "../../adapters/jj/briefs.ts";
 import { lastScanMs } from "../../adapters/jj/repo-files.ts";
 import { jjIn } from "../../adapters/jj/runner.ts";
 import { recordedFiles } from "../../adapters/jj/workspace-files.ts";
-import { checkOutOnTop, firstCheckOut, registerWorkspace } from "../../adapters/jj/workspaces.ts";
+import { checkOutOnTop, registerWorkspace } from "../../adapters/jj/workspaces.ts";
 import { entryAt } from "../../adapters/workspace/move.ts";
 import { type GateRun, gateReport, passed } from "../../model/deliver/delivery.ts";
 import { KikiError } from "../../model/errors.ts";
 import { headOf } from "../../model/repo-view.ts";
+import { trackedFolders } from "../../model/threads/survey.ts";
 import type { Environment } from "../../ports/run.ts";
 import { refuseUnapprovedCode } from "../threads/committed-code.ts";
 import { copyPrivateFiles, portBlockFor, workspaceEnvironment } from "../threads/furnish.ts";
@@ -54,10 +55,7 @@ function isUntouched(directory: string, tracked: string[]): boolean {
 /** Deletes all that is not tracked, so that nothing a gate left can help the next one pass. */
 async function sweep(directory: string, tracked: string[]): Promise<void> {
   const files = new Set([...tracked, ".jj", ".git"]);
-  const folders = new Set<string>();
-  for (const path of tracked) {
-    for (let up = dirname(path); up !== "." && !folders.has(up); up = dirname(up)) folders.add(up);
-  }
+  const folders = trackedFolders(tracked);
   const visit = async (folder: string): Promise<unknown> =>
     Promise.all(
       (await readdir(join(directory, folder), { withFileTypes: true })).map((entry) => {
@@ -91,8 +89,8 @@ export async function moveGateWorkspace(run: DeliveryRun, commit: string): Promi
   if (existsSync(directory) && (await reuse().catch(() => false))) return;
   await removeGateWorkspace(run);
   await mkdir(dirname(directory), { recursive: true });
-  await withLock(world, repo.id, "write", () => registerWorkspace(run.jj, nameOf(run), directory, commit));
-  await firstCheckOut(jj);
+  const register = () => registerWorkspace(run.jj, nameOf(run), directory, commit);
+  await (await withLock(world, repo.id, "write", register)).writeFiles();
 }
 
 /** The gate's workspace on this commit, set up as a thread's would be. */

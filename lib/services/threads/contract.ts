@@ -1,6 +1,7 @@
 import type { RepairPlan } from "../../model/approval.ts";
 import type { Revision } from "../../model/repo-view.ts";
 import type { Thread } from "../../model/thread.ts";
+import type { Sorting } from "../../model/threads/survey.ts";
 import type { Environment } from "../../ports/run.ts";
 import type { PaneProgram, TerminalSize } from "../../ports/tmux.ts";
 import type { Part } from "../controller-contract.ts";
@@ -33,16 +34,10 @@ export interface Remarks {
 }
 
 /** The part of a close or destroy plan that is carried out. */
-export interface Teardown {
+export interface Teardown extends Sorting {
   head: Revision | null;
   /** What becomes of the directory: sorted out as surveyed, moved whole to recovery, or not the thread's to touch. */
   directory: "sort" | "move" | "leave";
-  /** Of the files to be deleted, and of all the files. */
-  fingerprints: { doomed: string; all: string };
-  newestChangeMs: number;
-  kept: string[];
-  disposable: string[];
-  precious: string[];
   /** Where the kept files go. */
   recovery: string;
 }

@@ -144,12 +144,7 @@ export function lifecyclePart(context: ThreadContext): LifecyclePart {
       checkProjections: () => inTurn(kiki, checkProjections),
       repairPlans: async () => ((await isBeingMade()) ? [] : forActor(kiki, repairPlans)),
       copiedFiles: async () => Object.keys((await db.workspaceRecord(threadId)).copies),
-      untrackedFiles: () =>
-        forActor(
-          kiki,
-          async (scope) =>
-            (await survey(scope, () => context.parts.cascade.steps.recordEdits())).sorting.kept,
-        ),
+      untrackedFiles: () => forActor(kiki, async (scope) => (await survey(scope)).sorting.kept),
     },
     start() {
       recovery = inTurn(kiki, async (scope) => {

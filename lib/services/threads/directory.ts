@@ -1,67 +1,73 @@
 // Taking a workspace's directory away without losing a file.
 import { existsSync, renameSync } from "node:fs";
 import { join } from "node:path";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { snapshot } from "../../adapters/jj/rewrites.ts";
 import { jjIn } from "../../adapters/jj/runner.ts";
-import { recordedFiles, storeOf } from "../../adapters/jj/workspace-files.ts";
+import { storeOf } from "../../adapters/jj/workspace-files.ts";
 import { forgetWorkspace } from "../../adapters/jj/workspaces.ts";
 import { holdsWorkspace } from "../../adapters/workspace/inspect.ts";
 import { entryAt, freePath, moveTree, removeTree } from "../../adapters/workspace/move.ts";
-import { fingerprint } from "../../adapters/workspace/scan.ts";
+import { fileSystemNowMs, recheckWorkspace, surveyWorkspace } from "../../adapters/workspace/scan.ts";
 import type { Thread } from "../../model/thread.ts";
-import { isWithin, type KeptEntry, keptEntries, wronglyDisposable } from "../../model/threads/survey.ts";
-import type { Teardown } from "./contract.ts";
+import type { Sorting, Survey } from "../../model/threads/survey.ts";
 import { besideWorkspace, recoveryOf } from "./paths.ts";
 import type { Scope } from "./scope.ts";
 
-export type Sorting = Pick<Teardown, "fingerprints" | "newestChangeMs" | "kept" | "disposable" | "precious">;
+/** Up to this many, a scan is over long before a worker of the pool could start. */
+const SMALL = { maxFiles: 4000 };
 
-export interface Survey {
-  sorting: Sorting;
-  kept: KeptEntry[];
-  deleted: string[];
-  unreadable: string[];
-}
-
-async function scanRequest(
+export async function recheck(
   { context }: Scope,
-  { disposable, precious }: Pick<Sorting, "disposable" | "precious">,
+  directory: string,
+  { disposable, precious, newestChangeMs }: Sorting,
 ) {
-  const { id, workspace } = await context.thread();
-  const { copies } = await context.db.workspaceRecord(id);
-  return { directory: workspace, disposable, precious, copies };
+  const request = { directory, disposable, precious };
+  return (
+    recheckWorkspace({ ...request, ...SMALL }, newestChangeMs) ??
+    context.world.jobs.recheckWorkspace(request, newestChangeMs)
+  );
 }
 
-export const recheck = async (scope: Scope, sorting: Sorting) =>
-  scope.context.world.jobs.recheckWorkspace(await scanRequest(scope, sorting), sorting.newestChangeMs);
-
-/** Looks at the files before `record` snapshots them: whatever is written after the look changes a fingerprint. */
+/**
+ * Has the edits recorded, and sorts the files. Whatever is written too late to be recorded changes a fingerprint.
+ * `record` may say when its snapshot is taken, so that the look need not wait for the rest.
+ */
 export async function survey(
   scope: Scope,
-  record: () => Promise<unknown>,
-  precious: string[] = [],
+  record: (onSnapshot?: () => void) => Promise<unknown> = (onSnapshot) =>
+    scope.context.parts.cascade.steps.recordEdits({ onSnapshot }),
 ): Promise<Survey> {
-  const rules = { disposable: scope.loaded.config.workspace.disposable, precious };
-  const found = await scope.context.world.jobs.scanWorkspace(await scanRequest(scope, rules));
+  const { world, db, thread } = scope.context;
+  const { id, workspace: directory } = await thread();
+  const { copies } = await db.workspaceRecord(id);
+  const request = { directory, disposable: scope.loaded.config.workspace.disposable, precious: [], copies };
+  const look = async () =>
+    (surveyWorkspace({ ...request, ...SMALL }) ?? (await world.jobs.surveyWorkspace(request))) as Survey;
+
+  const beganMs = fileSystemNowMs(directory);
+  let early: Promise<Survey> | undefined;
+  await record(() => {
+    early = nextTurn().then(look);
+    early.catch(() => {});
+  });
+  const first = await (early ?? look());
+  if (first.stillSinceMs < beganMs) return first;
+
+  // The snapshot may have missed a write. This one misses none that the first look saw.
   await record();
-  const tracked = recordedFiles((await scope.context.thread()).workspace);
-  const misjudged = wronglyDisposable(found, tracked);
-  if (misjudged.length > 0) return survey(scope, record, [...precious, ...misjudged]);
-  const kept = keptEntries(found, tracked);
-  const keptPaths = new Set(kept.map(({ path }) => path));
-  const doomed = found.files.filter(({ path }) => !isWithin(path, keptPaths));
-  const copies = doomed.filter(({ unchangedCopy }) => unchangedCopy).map(({ path }) => path);
-  return {
-    sorting: {
-      ...rules,
-      fingerprints: { doomed: fingerprint(doomed), all: fingerprint(found.files) },
-      newestChangeMs: found.files.reduce((newest, { changedAtMs }) => Math.max(newest, changedAtMs), 0),
-      kept: [...keptPaths],
-    },
-    kept,
-    deleted: [...found.disposable.filter((path) => !isWithin(path, keptPaths)), ...copies],
-    unreadable: found.unreadable,
-  };
+  const second = await look();
+  const isSame = second.sorting.fingerprints.all === first.sorting.fingerprints.all;
+  return isSame
+    ? second
+    : {
+        ...second,
+        sorting: {
+          ...second.sorting,
+          fingerprints: first.sorting.fingerprints,
+          newestChangeMs: first.sorting.newestChangeMs,
+        },
+      };
 }
 
 export async function keepFiles({ context }: Scope, kept: string[], recovery: string): Promise<void> {
@@ -78,7 +84,7 @@ export async function removeDirectory(
   const { run } = scope.context.world;
   const thread = await scope.context.thread();
   if (!entryAt(thread.workspace)) return;
-  const left = sorting && (await recheck(scope, sorting));
+  const left = sorting && (await recheck(scope, thread.workspace, sorting));
   if (left?.isWhole && left.fingerprint === sorting?.fingerprints.doomed) {
     await emptyTrash(scope);
     return renameSync(thread.workspace, trashOf(thread));

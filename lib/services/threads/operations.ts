@@ -19,11 +19,12 @@ import { refuseUnlessLive } from "./projections.ts";
 import type { Scope } from "./scope.ts";
 import { type ReopenPlan, reopenChoices } from "./starting-points.ts";
 
+const NOTHING_YET = { panes: [], copies: { paths: [], skipped: [] } };
+
 export async function create(scope: Scope, { prompt, agent, ...creation }: Creation): Promise<Remarks> {
   scope.prompt = prompt;
   await scope.context.world.coordinator.rememberEnvironment(creation.thread.id, scope.needEnv());
-  const empty = { panes: [], copies: { paths: [], skipped: [] } };
-  return scope.run(createSaga, { ...creation, ...empty, agent: agent === "later" ? "later" : "new" });
+  return scope.run(createSaga, { ...creation, ...NOTHING_YET, agent: agent === "later" ? "later" : "new" });
 }
 
 export async function close(scope: Scope, approved: Teardown | null): Promise<Remarks> {
@@ -72,7 +73,7 @@ export async function reopen(scope: Scope, fresh: boolean, chosen?: ReopenPlan):
   }
   await world.coordinator.rememberEnvironment(thread.id, env);
   const elsewhere = chosen ? { leavesParent: chosen.leavesParent } : null;
-  return scope.run(reopenSaga, { start, elsewhere, panes: [], agent: fresh ? "new" : "resumed" });
+  return scope.run(reopenSaga, { start, elsewhere, ...NOTHING_YET, agent: fresh ? "new" : "resumed" });
 }
 
 export async function rename(scope: Scope, typed: string): Promise<Thread> {

@@ -14,8 +14,9 @@ import {
   keptRevisionLines,
   surroundingLines,
 } from "../../model/threads/plans.ts";
+import type { Survey } from "../../model/threads/survey.ts";
 import type { ClosePlan, Teardown } from "./contract.ts";
-import { hasRepo, type Survey, survey } from "./directory.ts";
+import { hasRepo, survey } from "./directory.ts";
 import { recoveryOf } from "./paths.ts";
 import type { Scope } from "./scope.ts";
 
@@ -30,6 +31,7 @@ const NOTHING: Survey = {
   kept: [],
   deleted: [],
   unreadable: [],
+  stillSinceMs: 0,
 };
 
 async function decide(
@@ -37,7 +39,7 @@ async function decide(
   thread: Thread,
 ): Promise<Survey & { directory: Teardown["directory"]; why: string }> {
   const unsorted = (directory: "move" | "leave", why: string) => ({ ...NOTHING, directory, why });
-  const { db, repo, parts } = scope.context;
+  const { db, repo } = scope.context;
   const { found, recordedAt } = inspectDirectory(repo.root, thread);
   if (!isOpen(thread) || (await db.workspaceRecord(thread.id)).undone)
     return unsorted("leave", "it is no longer the thread's");
@@ -51,7 +53,7 @@ async function decide(
   const isKnown = found.name !== null && (await scope.view()).workspaces.has(thread.workspaceName);
   if (!isKnown) return unsorted("move", "jj no longer knows it");
   try {
-    return { ...(await survey(scope, () => parts.cascade.steps.recordEdits())), directory: "sort", why: "" };
+    return { ...(await survey(scope)), directory: "sort", why: "" };
   } catch (error) {
     if (!(error instanceof KikiError)) throw error;
     return unsorted("move", `its edits could not be recorded (${firstLine(errorData(error).message)})`);

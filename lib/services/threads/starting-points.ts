@@ -1,12 +1,6 @@
 // Where a thread goes on when its workspace is made again.
 import { byChange } from "../../adapters/jj/rewrites.ts";
-import {
-  byCommit,
-  checkOutInPlace,
-  checkOutOnTop,
-  findCommits,
-  registerWorkspace,
-} from "../../adapters/jj/workspaces.ts";
+import { byCommit, findCommits, placeWorkspace, registerWorkspace } from "../../adapters/jj/workspaces.ts";
 import type { RepairPlan } from "../../model/approval.ts";
 import {
   commitsOfChange,
@@ -20,11 +14,12 @@ import { shortId } from "../../model/text.ts";
 import type { Thread } from "../../model/thread.ts";
 import { bookmarkTargets } from "../../model/threads/faults.ts";
 import { commitLine } from "../../model/threads/plans.ts";
+import { together } from "../../model/together.ts";
 import type { Scope } from "./scope.ts";
 
 export interface Start {
   revset: string;
-  /** Go on in that very commit, and not in a new one on top of it. */
+  /** Go on in that very commit, if it may be edited, and not in a new one on top of it. */
   inPlace: boolean;
 }
 
@@ -35,23 +30,28 @@ export interface ReopenPlan extends RepairPlan {
 }
 
 /** Edits may go on in a commit unless that would rewrite what is pushed, immutable or another workspace's. */
-export async function startAt(scope: Scope, view: RepoView, revset: string, own?: string): Promise<Start> {
+async function isEditable(scope: Scope, view: RepoView, revset: string, own: string): Promise<boolean> {
   const others = [...view.workspaces].flatMap(([name, head]) => (name === own ? [] : byCommit(head)));
   const fixed = ["immutable()", "::remote_bookmarks()", ...others].join(" | ");
-  return {
-    revset,
-    inPlace: (await findCommits(scope.jj, view.operation, `${revset} ~ (${fixed})`)).length === 1,
-  };
+  return (await findCommits(scope.jj, view.operation, `${revset} ~ (${fixed})`)).length === 1;
 }
 
-export async function checkOutAt(
+/** Needs the lock. Gives the way to write the files, which does not. */
+export async function registerAt(
   scope: Scope,
   { workspaceName }: Thread,
   directory: string,
-  start: Start,
-): Promise<void> {
-  const workspace = await scope.unwatched(() => registerWorkspace(scope.jj, workspaceName, directory));
-  await (start.inPlace ? checkOutInPlace : checkOutOnTop)(workspace, start.revset);
+  { revset, inPlace }: Start,
+) {
+  const view = await scope.view();
+  return scope.unwatched(async () => {
+    const [{ workspace, writeFiles }, editable] = await together([
+      registerWorkspace(scope.jj, workspaceName, directory),
+      inPlace ? isEditable(scope, view, revset, workspaceName) : Promise.resolve(false),
+    ]);
+    await placeWorkspace(workspace, revset, editable);
+    return writeFiles;
+  });
 }
 
 /** The checkpoint, found by its change id; or, when that will not do, the plans that say where else to start. */
@@ -61,21 +61,19 @@ export async function reopenChoices(scope: Scope, thread: Thread): Promise<Start
   const inView = commitsOfChange(view, thread.checkpoint?.change ?? "").filter(
     ({ commit, divergent }) => !divergent && commit !== ROOT_COMMIT,
   );
-  const [versions, start] = await Promise.all([
-    inView.length > 0 ? inView : findCommits(scope.jj, view.operation, `${revset} ~ root()`),
-    startAt(scope, view, revset),
-  ]);
+  const versions =
+    inView.length > 0 ? inView : await findCommits(scope.jj, view.operation, `${revset} ~ root()`);
   const isMerged = thread.merged || versions.some(({ commit }) => view.commits[commit]?.onTrunk);
-  if (versions.length === 1 && !isMerged) return start;
+  if (versions.length === 1 && !isMerged) return { revset, inPlace: true };
 
   const state = versions.length === 0 ? "its checkpoint was abandoned" : "its checkpoint is divergent";
   const problem = isMerged ? "its work was merged" : state;
-  const plan = (name: string, effect: string, commit: string, inPlace = false): ReopenPlan => ({
+  const plan = (name: string, effect: string, commit: string): ReopenPlan => ({
     name: `reopen-at-${name}`,
     problem,
     effect,
     destructive: false,
-    start: { revset: byCommit(commit), inPlace },
+    start: { revset: byCommit(commit), inPlace: false },
     leavesParent: name === "trunk",
   });
   const parent = thread.follows && (await scope.context.db.findThread(thread.follows.parentId));
