@@ -96,6 +96,12 @@ test("one dirty child", async () => {
       plain: () => cycle(() => {}, ""),
       apart: (round) => cycle(() => bothEdit(OWN, `${round} apart\n`), SHARED),
       together: (round) => cycle(() => bothEdit(SHARED, `${round} together\n`), SHARED),
+      // A changed mode is one of the things that kiki leaves to jj, as it does a conflict.
+      parked: (round) =>
+        cycle(async () => {
+          await child.must("chmod", round % 2 ? "-x" : "+x", SHARED);
+          await bothEdit(SHARED, `${round} together\n`);
+        }, SHARED),
     },
     { rounds: LARGE ? 5 : 11, warmUp: 1 },
   );
@@ -104,6 +110,7 @@ test("one dirty child", async () => {
   const row = (what: string, value: number) => report({ what, value: value - ms.plain, baseline, target: 2 });
   row("One dirty child caught up, as the agent waits", ms.apart);
   row("The same, when both have edited one file", ms.together);
+  report({ what: "The same, when jj has to merge", value: ms.parked - ms.plain, baseline });
 });
 
 /** Resolves when every one of the files has this text. */

@@ -2,9 +2,9 @@ import { test } from "vitest";
 import { GitHub } from "../support/github/index.ts";
 import { approved, commit, watchClosely } from "../support/publishing.ts";
 import { type Folder, sandbox, until } from "../support/sandbox.ts";
-import { median, report, timed } from "./frame.ts";
+import { median, report, rest, timed } from "./frame.ts";
 
-const ROUNDS = 3;
+const ROUNDS = 5;
 
 /** A user of their own, with a stack of threads that have one commit each. */
 async function hostedStack(height: number, files: number) {
@@ -29,6 +29,7 @@ test("publishing a stack of 10", async () => {
   for (let round = 0; round < ROUNDS; round++) {
     const { box, github, repo, remote, threads, publish } = await hostedStack(10, 2000);
     const other = await github.host(repo, { owner: "by-hand", remote: "by-hand" });
+    await rest(3500);
     kiki.push(await timed(publish));
     // The same commits go to a second repository, with no daemon left to react to them.
     await box.killDaemon();

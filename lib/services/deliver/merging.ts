@@ -9,7 +9,7 @@ import { scopeSetback } from "../../model/deliver/scope.ts";
 import { KikiError } from "../../model/errors.ts";
 import { ancestors, type Commit, headOf, revisionOf } from "../../model/repo-view.ts";
 import type { Thread } from "../../model/thread.ts";
-import { withLock } from "../with-lock.ts";
+import { LOCK_BUSY, tryWithLock, withLock } from "../with-lock.ts";
 import { checkOut, gateIn, removeGateWorkspace } from "./gate-workspace.ts";
 import type { DeliveryRun } from "./run.ts";
 
@@ -67,6 +67,15 @@ async function moveOnto(run: DeliveryRun, job: Job, thread: Thread, onto: string
   );
 }
 
+async function seal(run: DeliveryRun, job: Job, tip: Commit): Promise<Commit | null> {
+  const { base, litter } = job.progress;
+  return run.world.controller(await run.openThread(job)).sealBrief({
+    below: [tip.commit, ...(base ? [base.commit] : [])],
+    message: commitMessage(job.brief, run.delivery),
+    litter: litter?.paths ?? [],
+  });
+}
+
 /** The brief as one commit on the tip, or the reason that it cannot be. */
 async function candidate(
   run: DeliveryRun,
@@ -74,13 +83,8 @@ async function candidate(
   tip: Commit,
   signal: AbortSignal,
 ): Promise<Commit | BriefEvent> {
-  const { base, litter } = job.progress;
   const thread = await run.openThread(job);
-  const sealed = await run.world.controller(thread).sealBrief({
-    below: [tip.commit, ...(base ? [base.commit] : [])],
-    message: commitMessage(job.brief, run.delivery),
-    litter: litter?.paths ?? [],
-  });
+  const sealed = await seal(run, job, tip);
   if (!sealed) return { type: "sent-back", setback: "nothing was changed." };
   if (sealed.parents[0] === tip.commit)
     return sealed.conflict ? { type: "sent-back", setback: UNRESOLVED } : sealed;
@@ -149,5 +153,11 @@ async function tryToLand(run: DeliveryRun, job: Job, signal: AbortSignal): Promi
 export async function merge(run: DeliveryRun, job: Job, signal: AbortSignal): Promise<BriefEvent> {
   // Never wait for the environment while holding the lock.
   await run.environment(signal);
-  return withLock(run.world, run.repo.id, "merge", () => tryToLand(run, job, signal));
+  const { world, repo } = run;
+  const land = () => tryToLand(run, job, signal);
+  const atOnce = await tryWithLock(world, { repoId: repo.id, kind: "merge", waitMs: 0 }, land);
+  if (atOnce !== LOCK_BUSY) return atOnce;
+  // While another brief has the lock, so that its own turn is shorter.
+  if (!job.progress.landing) await seal(run, job, await targetTip(run));
+  return withLock(world, repo.id, "merge", land);
 }

@@ -201,6 +201,8 @@ async function pinBase(
   view: RepoView,
   { parent, from, fromWorkspace }: NewThread,
 ): Promise<Revision> {
+  const known = from !== undefined && Object.hasOwn(view.commits, from) && view.commits[from];
+  if (known && !fromWorkspace) return revisionOf(known);
   if (from !== undefined) return resolveFrom(world, repo, from, fromWorkspace);
   if (!parent) return revisionOf(view.commits[startingPoint(view)] ?? ROOT);
   if (!isLive(parent)) {
