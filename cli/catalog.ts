@@ -65,7 +65,7 @@ export const beginsWith = (words: string[], prefix: string[]) =>
 
 export const commandName = ({ words }: Pick<CommandEntry, "words">) => ["kk", ...words].join(" ");
 
-export function argumentsText({ args }: CommandEntry): string[] {
+function argumentsText({ args }: CommandEntry): string[] {
   return args.map(({ name, required, many }) => `${required ? `<${name}>` : `[${name}]`}${many ? "…" : ""}`);
 }
 

@@ -19,7 +19,7 @@ export interface Check {
 
 const LOW_DISK_BYTES = 100 * 1024 * 1024;
 
-export const HARNESS_PROGRAMS = {
+const HARNESS_PROGRAMS = {
   "claude-code": { program: "claude", install: "npm install -g @anthropic-ai/claude-code" },
   codex: { program: "codex", install: "npm install -g @openai/codex" },
 };

@@ -21,7 +21,7 @@ export interface TeardownState {
 
 const familyOf = async ({ session, by }: Scope) => session.family(await session.find(), by.pid);
 
-export async function refuseChanged({ context }: Scope, why: string, first = ""): Promise<never> {
+async function refuseChanged({ context }: Scope, why: string, first = ""): Promise<never> {
   const { name } = await context.thread();
   throw new KikiError(
     "failed",

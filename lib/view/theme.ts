@@ -48,7 +48,7 @@ export const THEMES: Record<ThemeName, Theme> = {
 };
 
 /** For printed output, which must read on any background. */
-export const TERMINAL_COLORS: Theme = {
+const TERMINAL_COLORS: Theme = {
   ...THEMES["high-contrast"],
   dim: "2",
   faint: "2",

@@ -5,7 +5,7 @@ import { claudeCode } from "./claude-code.ts";
 import { codex } from "./codex.ts";
 import { shell } from "./shell.ts";
 
-export const HARNESSES: readonly Harness[] = [claudeCode, codex, shell];
+const HARNESSES: readonly Harness[] = [claudeCode, codex, shell];
 
 export function harnessNamed(name: string): Harness {
   const harness = HARNESSES.find((candidate) => candidate.name === name);

@@ -75,7 +75,7 @@ export async function readCommits(jj: Jj, operation: string, revset: string): Pr
   return (await logRows(jj, operation, revset)).map(commitOf);
 }
 
-export function parseView(operation: string, rows: Row[], trunkName: string | null): RepoView {
+function parseView(operation: string, rows: Row[], trunkName: string | null): RepoView {
   const view: RepoView = { operation, commits: {}, workspaces: new Map(), bookmarks: new Map(), trunk: null };
   for (const row of rows) {
     const { workspaces, bookmarks, ...commit } = commitOf(row);

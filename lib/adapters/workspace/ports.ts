@@ -2,7 +2,7 @@ import { randomInt } from "node:crypto";
 import { createServer } from "node:net";
 import { KikiError } from "../../model/errors.ts";
 
-export const PORTS_PER_THREAD = 10;
+const PORTS_PER_THREAD = 10;
 /** Below the ports that systems hand out by themselves. */
 const FIRST_PORT = 20_000;
 const BLOCKS = 1200;

@@ -60,7 +60,7 @@ function list(title: string, items: string[], maxBytes: number, total = items.le
   return total === 0 ? [] : [title, ...shown.map((item) => `- ${item}`), ...rest];
 }
 
-export const conflictSentence = (threadName: string) =>
+const conflictSentence = (threadName: string) =>
   `Cascade reconciliation produced conflicts in ${plainText(threadName)}. Resolve before continuing.`;
 
 function movedLines({ commits, files, fileCount, alsoEdited }: Report): string[] {

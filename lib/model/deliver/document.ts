@@ -1,13 +1,13 @@
 import { Composer, type CST, isAlias, isMap, isScalar, isSeq, Lexer, LineCounter, Parser } from "yaml";
 
-export const MAX_MANIFEST_BYTES = 5 * 1024 * 1024;
+const MAX_MANIFEST_BYTES = 5 * 1024 * 1024;
 export const MAX_BRIEFS = 1000;
 const MAX_DEPTH = 64;
 const MAX_TOKENS = 1_000_000;
 /** What aliases may expand to, in characters and nodes. */
 const MAX_EXPANDED_SIZE = 4 * MAX_MANIFEST_BYTES;
 
-export const TOO_LARGE = "the manifest is over 5 MB; split the epic into several";
+const TOO_LARGE = "the manifest is over 5 MB; split the epic into several";
 export const TOO_MANY_BRIEFS = "the manifest has more than 1,000 briefs; split the epic into several";
 
 /** A YAML or JSON value that knows its line. A scalar stays as it was typed: `true` is a shell command too. */

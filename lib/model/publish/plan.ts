@@ -55,7 +55,7 @@ export function livePull({ pull, remoteHead }: Pick<Candidate, "pull" | "remoteH
   return pull && (isOpen(pull) || (pull.state === "closed" && pull.head === remoteHead)) ? pull : null;
 }
 
-export function refuseUnpublishable(
+function refuseUnpublishable(
   candidates: readonly Candidate[],
   options: Pick<PlanOptions, "trunks" | "forkOf">,
 ) {
