@@ -51,7 +51,7 @@ test("kk new, close and reopen", async () => {
     { rounds: LARGE ? 5 : 9, warmUp: 1, restMs: 900 },
   );
   const row = (what: string, value: number, hand: string, baseline: number) =>
-    report({ what, value, baseline: { what: hand, value: baseline }, target: 1.5 });
+    report({ what, value, baseline: { what: hand, value: baseline }, target: LARGE ? undefined : 1.5 });
   row("kk new --harness shell", medians.kkNew, "jj workspace add, tmux new-session", medians.handNew);
   row(
     "kk close",

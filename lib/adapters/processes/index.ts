@@ -25,7 +25,7 @@ function signal(targets: ProcessInfo[], name: NodeJS.Signals): void {
 /** The processes that `isTop` picks and all their descendants, parents first. */
 function subtrees(all: ProcessInfo[], isTop: (info: ProcessInfo) => boolean): ProcessInfo[] {
   const children = new Map<number, ProcessInfo[]>();
-  for (const info of all) children.set(info.parent, [...(children.get(info.parent) ?? []), info]);
+  for (const info of all) children.get(info.parent)?.push(info) ?? children.set(info.parent, [info]);
   const found: ProcessInfo[] = [];
   const visit = (info: ProcessInfo, inside: boolean) => {
     const picked = inside || isTop(info);
@@ -52,29 +52,42 @@ export function processes(
     return line;
   }
 
-  async function members(family: Family & { also?: number[] }): Promise<ProcessInfo[]> {
+  /** `strangers` gathers the processes that are no part of it, so that a later look can pass them over. */
+  async function members(
+    family: Family & { also?: number[] },
+    strangers = new Set<number>(),
+  ): Promise<ProcessInfo[]> {
     const { orphans, caller, also = [] } = family;
     // tmux gives 0 or -1 for a pane with no process, and session 0 holds the system's own.
     const roots = family.roots.filter((pid) => pid > 1);
-    const all = await system.list();
+    const all = await system.list(strangers);
     const tops = new Set([
       ...roots,
       ...also,
-      ...(orphans ? await system.marked(orphans.variable, orphans.directory) : []),
+      ...(orphans ? await system.marked(orphans.variable, orphans.directory, strangers) : []),
     ]);
-    const spared = new Set([...roots, ...(caller ? [caller, ...(await ancestors(caller))] : [])]);
-    for (const { pid } of subtrees(all, ({ pid }) => pid === process.pid)) spared.add(pid);
+    const ofDaemon = subtrees(all, ({ pid }) => pid === process.pid);
+    const found = subtrees(all, ({ pid, session }) => tops.has(pid) || roots.includes(session ?? -1));
+    const related = new Set([...ofDaemon, ...found]);
+    for (const info of all) if (!related.has(info)) strangers.add(info.pid);
+
+    const callers = caller ? [caller, ...(await ancestors(caller))] : [];
+    const spared = new Set([...roots, ...callers, ...ofDaemon.map(({ pid }) => pid)]);
     const pipeline = all.find(({ pid }) => pid === caller)?.group;
-    return subtrees(all, ({ pid, session }) => tops.has(pid) || roots.includes(session ?? -1)).filter(
+    return found.filter(
       ({ pid, group }) => !spared.has(pid) && (group !== pipeline || roots.includes(group)),
     );
   }
 
-  async function gone(family: Family, limitMs: number, meanwhile?: NodeJS.Signals): Promise<boolean> {
+  async function gone(
+    look: () => Promise<ProcessInfo[]>,
+    limitMs: number,
+    meanwhile?: NodeJS.Signals,
+  ): Promise<boolean> {
     const deadline = Date.now() + limitMs;
     for (let pauseMs = 1; Date.now() < deadline; pauseMs = Math.min(pauseMs * 2, 50)) {
       await sleep(pauseMs);
-      const left = await members(family);
+      const left = await look();
       if (left.length === 0) return true;
       if (meanwhile) signal(left, meanwhile);
     }
@@ -102,9 +115,10 @@ export function processes(
 
     async freeze(family) {
       const deadline = Date.now() + LOCK_HOLDER_WAIT_MS;
+      const strangers = new Set<number>();
       // Until a look finds nothing running: a process may fork, or become a jj, as it is being stopped.
       for (let pauseMs = 1; ; pauseMs = Math.min(pauseMs * 2, 50)) {
-        const all = await members(family);
+        const all = await members(family, strangers);
         const busy = subtrees(all, mayHoldLock);
         const running = all.filter((info) => !info.stopped && !busy.includes(info));
         const [culprit] = [...busy, ...running];
@@ -125,10 +139,11 @@ export function processes(
     },
 
     async end(family) {
-      const all = await members(family);
+      const strangers = new Set<number>();
+      const all = await members(family, strangers);
       if (all.length === 0) return;
       // A child stays in the family when its parent ends first.
-      const everyone = { ...family, also: all.map(({ pid }) => pid) };
+      const everyone = () => members({ ...family, also: all.map(({ pid }) => pid) }, strangers);
       signal(all, "SIGTERM");
       // An interactive shell, which leads a group of its own, ignores that.
       signal(

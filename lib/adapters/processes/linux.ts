@@ -17,11 +17,11 @@ const text = (path: string) => orElse("", () => readFileSync(path, "utf8"));
 const link = (path: string) => orElse("", () => readlinkSync(path));
 
 /** Without the kernel's own threads, which are often most of them. In a container, process 2 is none of those. */
-function pids(): number[] {
+function pids(skippable?: ReadonlySet<number>): number[] {
   const ofKernel = text("/proc/2/comm") === "kthreadd\n" ? text("/proc/2/task/2/children").split(" ") : [];
   const skipped = new Set(ofKernel);
   return readdirSync("/proc").flatMap((name) =>
-    /^\d+$/.test(name) && !skipped.has(name) ? Number(name) : [],
+    /^\d+$/.test(name) && !skipped.has(name) && !skippable?.has(Number(name)) ? Number(name) : [],
   );
 }
 
@@ -49,10 +49,10 @@ function isWriting(pid: number, fd: string): boolean {
 }
 
 export const linux: System = {
-  list: async () => pids().flatMap((pid) => row(pid) ?? []),
+  list: async (skippable) => pids(skippable).flatMap((pid) => row(pid) ?? []),
   one: async (pid) => row(pid),
-  marked: async (variable, directory) =>
-    pids().filter(
+  marked: async (variable, directory, skippable) =>
+    pids(skippable).filter(
       (pid) =>
         isUnder(link(`/proc/${pid}/cwd`), directory) &&
         text(`/proc/${pid}/environ`).split("\0").includes(variable),

@@ -7,10 +7,11 @@ export interface ProcessRow extends ProcessInfo {
 
 /** What differs between operating systems. Processes that have ended are never listed. */
 export interface System {
-  list(): Promise<ProcessRow[]>;
+  /** Those in `skippable` may be left out, here and in `marked`. */
+  list(skippable?: ReadonlySet<number>): Promise<ProcessRow[]>;
   one(pid: number): Promise<ProcessRow | null>;
   /** The processes that hold `variable` (`NAME=value`) and work under `directory`. */
-  marked(variable: string, directory: string): Promise<number[]>;
+  marked(variable: string, directory: string, skippable?: ReadonlySet<number>): Promise<number[]>;
   writers(directory: string): Promise<Writer[]>;
 }
 
