@@ -20,8 +20,11 @@ const MALLOC = { MALLOC_MMAP_THRESHOLD_: "65536", MALLOC_TRIM_THRESHOLD_: "65536
 /**
  * Node's arguments. Each worker has a heap of its own, and would map its own copy of V8's built-in code. The heaps
  * are small and the work comes in short bursts, so an optimising compiler and helper threads cost more than they save.
+ * The actors ask for their own collections at rest.
  */
 export const daemonArguments = () => [
+  "--no-memory-reducer",
+  "--max-semi-space-size=1",
   "--no-opt",
   "--single-threaded-gc",
   "--no-short-builtin-calls",

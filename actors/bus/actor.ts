@@ -8,6 +8,7 @@ import { type Link, worldOver } from "../../lib/services/link.ts";
 import { serving } from "../../lib/services/serve.ts";
 import type { World } from "../../lib/services/world.ts";
 import { pack, unpack } from "./codec.ts";
+import { collectGarbageSoon } from "./garbage.ts";
 import { type FromActor, type Reply, SPAWNER, type ToActor } from "./messages.ts";
 
 export interface Actor {
@@ -138,9 +139,11 @@ function become(address: string, home: string, setup: Setup): (message: ToActor)
 export function runActor(setup: Setup): void {
   // Background work that fails must not take the actor's other work with it.
   process.on("unhandledRejection", (error) => log("background work failed", error));
+  collectGarbageSoon();
   let receive: ((message: ToActor) => void) | undefined;
   (parentPort ?? process).on("message", (message: ToActor) => {
     if (message.kind === "become") receive = become(message.address, message.home, setup);
     else receive?.(message);
+    collectGarbageSoon();
   });
 }

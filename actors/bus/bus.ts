@@ -1,6 +1,7 @@
 import { createNanoEvents } from "nanoevents";
 import { type ErrorData, KikiError } from "../../lib/model/errors.ts";
 import { pack, unpack } from "./codec.ts";
+import { collectGarbageSoon } from "./garbage.ts";
 import { type Host, startHost } from "./hosts.ts";
 import { DAEMON, type FromActor, type Reply, type ToActor } from "./messages.ts";
 
@@ -89,6 +90,7 @@ export class Bus {
 
   private receive(address: string, actor: Running, message: FromActor): void {
     if (this.running.get(address) !== actor) return;
+    collectGarbageSoon();
     switch (message.kind) {
       case "call":
         this.forward(message.to, message.method, message.body, (reply) =>

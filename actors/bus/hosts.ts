@@ -7,8 +7,6 @@ import { SPAWNER, type ToActor } from "./messages.ts";
 export type Host = NodeJS.EventEmitter & { postMessage(message: ToActor): void; terminate(): unknown };
 
 const WORKER_OPTIONS = {
-  // A small young generation keeps an idle actor small.
-  resourceLimits: { maxYoungGenerationSizeMb: 2 },
   // Node misses that a socket has closed its descriptor, and as the worker ends would close whatever has that number.
   trackUnmanagedFds: false,
 };
@@ -19,7 +17,6 @@ export function startHost(kind: string): Host {
   if (kind !== SPAWNER) return new Worker(file, WORKER_OPTIONS);
   const child = fork(file, {
     serialization: "advanced",
-    execArgv: ["--max-semi-space-size=1", ...process.execArgv],
   });
   return Object.assign(child, {
     postMessage: (message: ToActor) => void child.send(message),

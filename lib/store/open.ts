@@ -36,6 +36,8 @@ function migrate(db: Database, migrations: readonly string[]): void {
   db.pragma("journal_mode = WAL");
   db.pragma("synchronous = FULL");
   db.pragma("foreign_keys = ON");
+  // In KiB. The system caches the file as well.
+  db.pragma("cache_size = -1024");
   if (version === migrations.length) return;
   db.transaction(() => {
     for (const migration of migrations.slice(version)) db.exec(migration);

@@ -7,6 +7,7 @@ import { type Folder, KK, type Sandbox, sandbox, until } from "../support/sandbo
 import {
   daemonMegabytes,
   LARGE,
+  memoryTarget,
   nodeStart,
   report,
   rest,
@@ -186,6 +187,7 @@ test("memory over many cascades", async () => {
   const baseline = { what: "after the first 300", value: await cascades(300) };
   const value = await cascades(1000);
   report({ what: "Daemon memory after 1,000 more cascades", value, unit: "MB", baseline, target: 1.1 });
+  report({ what: "The same, against 11 threads' share", value, unit: "MB", target: memoryTarget(11) });
 });
 
 test("missed operations", async () => {

@@ -99,10 +99,16 @@ export async function populatedRepo(
   return { repo, threads: made };
 }
 
-/** The resident memory of the daemon and its helper process, once V8 has had its idle collections. */
+/**
+ * The resident memory of the daemon and its helper process, once V8 has had its idle collections. Both map the
+ * same Node, whose pages count once. Linux only.
+ */
 export async function daemonMegabytes(box: Sandbox): Promise<number> {
   await new Promise((resolve) => setTimeout(resolve, 20_000));
-  const pids = withDescendants([box.daemonPid()!]);
-  const kilobytes = await box.must("ps", "-o", "rss=", "-p", pids.join(","));
-  return kilobytes.split("\n").reduce((sum, line) => sum + Number(line), 0) / 1024;
+  const [daemon, ...helpers] = withDescendants([box.daemonPid()!]);
+  const kilobytes = (pid: number, field: string) =>
+    Number(fs.readFileSync(`/proc/${pid}/status`, "utf8").match(`${field}:\\s*(\\d+)`)![1]);
+  return helpers.reduce((sum, pid) => sum + kilobytes(pid, "RssAnon"), kilobytes(daemon, "VmRSS")) / 1024;
 }
+
+export const memoryTarget = (threads: number) => 100 + 10 * threads;

@@ -3,6 +3,7 @@ import { KK, sandbox } from "../support/sandbox.ts";
 import {
   daemonMegabytes,
   LARGE,
+  memoryTarget,
   nodeStart,
   populatedRepo,
   report,
@@ -10,8 +11,6 @@ import {
   sideBySide,
   timedCommand,
 } from "./frame.ts";
-
-const MEGABYTES = { base: 100, perThread: 10 };
 
 test("kk ls, log and status, and the daemon's memory", async () => {
   const box = sandbox();
@@ -28,7 +27,7 @@ test("kk ls, log and status, and the daemon's memory", async () => {
   report({ what: "`kk ls`", value: ms.ls, baseline, target: LARGE ? 3 : 2 });
   report({ what: "`kk log`", value: ms.log, baseline, target: LARGE ? undefined : 3.5 });
   report({ what: "`kk status`", value: ms.status, baseline, target: LARGE ? undefined : 3.5 });
-  const target = MEGABYTES.base + MEGABYTES.perThread * SIZE.threads;
+  const target = memoryTarget(SIZE.threads);
   report({
     what: `Daemon memory, ${SIZE.threads} threads`,
     value: await daemonMegabytes(box),
@@ -44,6 +43,6 @@ test("the daemon's memory with no thread", async () => {
     what: "Daemon memory, no thread",
     value: await daemonMegabytes(box),
     unit: "MB",
-    target: MEGABYTES.base,
+    target: memoryTarget(0),
   });
 });
