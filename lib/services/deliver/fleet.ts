@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { endGate } from "../../adapters/gate.ts";
 import { bookmarkTip, exportToGit } from "../../adapters/jj/bookmark-move.ts";
 import { setBookmark } from "../../adapters/jj/rewrites.ts";
@@ -18,6 +19,8 @@ import {
 } from "./gate-workspace.ts";
 import { targetTip } from "./merging.ts";
 import type { DeliveryRun } from "./run.ts";
+
+const GIVE_WAY = { stepMs: 25, limitMs: 3000 };
 
 async function makeTarget(run: DeliveryRun): Promise<void> {
   const { world, repo, jj, delivery } = run;
@@ -50,10 +53,20 @@ function makeGateWorkspaceEarly(run: DeliveryRun): Promise<void> {
   return withLock(run.world, run.repo.id, "merge", make).catch(() => {});
 }
 
+/** A close holds up no brief, so it lets those that use the cores and the repo's lock go first, for a while. */
+async function giveWay({ jobs }: DeliveryRun, signal: AbortSignal): Promise<void> {
+  const isPressing = ({ progress }: Job) =>
+    isUnderWay(progress) && progress.step !== "working" && progress.step !== "closing";
+  const deadline = Date.now() + GIVE_WAY.limitMs;
+  do await sleep(GIVE_WAY.stepMs);
+  while (jobs.some(isPressing) && Date.now() < deadline && !signal.aborted);
+}
+
 async function carry(run: DeliveryRun, job: Job, signal: AbortSignal, onStep: () => void): Promise<void> {
   if (!job.progress.step) await run.record(job, { type: "started", at: Date.now() });
   while (job.progress.step && isUnderWay(job.progress) && !signal.aborted) {
     try {
+      if (job.progress.step === "closing") await giveWay(run, signal);
       await run.record(job, await BRIEF_STEPS[job.progress.step](run, job, signal));
     } catch (error) {
       if (!signal.aborted) await run.record(job, { type: "stopped", trouble: run.troubleOf(error) });
