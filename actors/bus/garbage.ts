@@ -3,7 +3,8 @@ import { Session } from "node:inspector";
 import { getHeapStatistics } from "node:v8";
 
 const DELAY_MS = 3000;
-const WORTH_COLLECTING_BYTES = { busy: 4 * 2 ** 20, atRest: 2 ** 19 };
+/** A collection stops its actor for some 20 ms. */
+const WORTH_COLLECTING_BYTES = { busy: 24 * 2 ** 20, atRest: 2 ** 19 };
 
 function heldBytes(): number {
   const { total_physical_size, external_memory } = getHeapStatistics();
