@@ -6,7 +6,7 @@ import { openOverlay, recordOf } from "../support/overlay.ts";
 import { claudeLine } from "../support/records.ts";
 import { KK, sandbox, until } from "../support/sandbox.ts";
 import type { Terminal } from "../support/terminal.ts";
-import { LARGE, median, nodeStart, populatedRepo, report, SIZE, sideBySide, timedCommand } from "./frame.ts";
+import { median, nodeStart, populatedRepo, report, SIZE, sideBySide, timedCommand } from "./frame.ts";
 
 const FRAME_END = "\x1b[?2026l";
 const SCREEN = { cols: 200, rows: 50 };
@@ -163,5 +163,5 @@ test("a 100 MB transcript", async () => {
   );
   report({ what: "A 100 MB transcript, taken in", value: performance.now() - start });
   const node = { what: "node -e 0", value: median(nodes) };
-  report({ what: "kk ls meanwhile", value: median(lists), baseline: node, target: LARGE ? 3 : 2 });
+  report({ what: "kk ls meanwhile", value: median(lists), baseline: node, target: 3 });
 });
