@@ -15,9 +15,7 @@ const WORKER_OPTIONS = {
 export function startHost(kind: string): Host {
   const file = join(__dirname, kind === "controller" ? "warm-start.cjs" : `actor-${kind}.cjs`);
   if (kind !== SPAWNER) return new Worker(file, WORKER_OPTIONS);
-  const child = fork(file, {
-    serialization: "advanced",
-  });
+  const child = fork(file, { serialization: "advanced" });
   return Object.assign(child, {
     postMessage: (message: ToActor) => void child.send(message),
     terminate: () => child.disconnect(),

@@ -86,6 +86,7 @@ test("a file written between the plan and the freeze stops the close, and the ag
 
 test.each([
   ["an edit", "echo late > README.md", "README.md", "late"],
+  ["a swap of folders", "mv lib ../old && mv ../other lib", "lib/a", "other"],
   ["a deletion", "rm README.md", "README.md", ""],
 ])("%s just after the plan's snapshot is recorded too", async (_, change, path, text) => {
   const box = sandbox();
@@ -93,7 +94,8 @@ test.each([
   const late = `case "$*" in *"util snapshot") rm ${armed} 2>/dev/null && cd "$2" && ${change};; esac`;
   box.program("jj", `${findTool("jj")} "$@" || exit; ${late}; exit 0`);
   const repo = await box.repo("app", { files: IGNORING, init: true });
-  await repo.newThread("auth");
+  const auth = await repo.newThread("auth");
+  await auth.sh("mkdir lib ../other; echo the first > lib/a; echo other > ../other/a");
   box.write(armed, "");
   expect([(await repo.kkApprove("close", "auth")).code, box.exists(armed)]).toEqual([0, false]);
   const shown = await repo.run("jj", "file", "show", "-r", "auth", path);

@@ -49,7 +49,7 @@ function scanWorkspace({
   copies = {},
   maxFiles = Number.POSITIVE_INFINITY,
 }: ScanRequest): Scan | null {
-  const scan: Scan = { files: [], disposable: [], unreadable: [] };
+  const scan: Scan = { files: [], disposable: [], unreadable: [], foldersChangedAtMs: 0 };
   const rebuilt = patternsOf(disposable);
   const spared = new Set(precious);
 
@@ -62,6 +62,7 @@ function scanWorkspace({
     if (!inNestedRepo && rebuilt.names(path, isDirectory) && !isWithin(path, spared)) {
       scan.disposable.push(path);
     } else if (isDirectory) {
+      scan.foldersChangedAtMs = Math.max(scan.foldersChangedAtMs, stat.ctimeMs);
       const names = readdirSync(file);
       const isRepo = path === ".git" || names.includes(".git") || names.includes(".jj");
       enter(`${path}/`, names, inNestedRepo || isRepo);
@@ -130,7 +131,9 @@ export function surveyWorkspace(request: ScanRequest): Survey | null {
     kept,
     deleted: [...found.disposable.filter((path) => !isWithin(path, keptPaths)), ...copies],
     unreadable: found.unreadable,
-    stillSinceMs: tracked.every((path) => present.has(path)) ? newestOf(doomed) : Number.POSITIVE_INFINITY,
+    stillSinceMs: tracked.every((path) => present.has(path))
+      ? Math.max(newestOf(doomed), found.foldersChangedAtMs)
+      : Number.POSITIVE_INFINITY,
   };
 }
 

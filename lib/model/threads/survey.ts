@@ -16,6 +16,8 @@ export interface Scan {
   disposable: string[];
   /** Paths that could not be read or named. With any, the directory is moved aside and never deleted. */
   unreadable: string[];
+  /** The last change to a folder. Moving one changes none of its files' times. */
+  foldersChangedAtMs: number;
 }
 
 export interface KeptEntry {
@@ -41,7 +43,7 @@ export interface Survey {
   kept: KeptEntry[];
   deleted: string[];
   unreadable: string[];
-  /** The last change to a file that is to be deleted; infinite if a recorded file is missing. */
+  /** The last change to a folder, or to a file that is to be deleted; infinite if a recorded file is missing. */
   stillSinceMs: number;
 }
 
