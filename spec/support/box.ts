@@ -140,7 +140,8 @@ export class Sandbox extends Folder {
   daemonPid(kikiHome = this.kikiHome): number | undefined {
     if (!this.exists(`${kikiHome}/kkd.pid`)) return undefined;
     const pid = Number(this.read(`${kikiHome}/kkd.pid`));
-    return processTable().find((row) => row.pid === pid && row.command.includes("kkd"))?.pid;
+    // A dying process loses its command line, for a name in brackets, before its socket closes.
+    return processTable().find((row) => row.pid === pid && /kkd|^[[(]/.test(row.command))?.pid;
   }
 
   /** Kills the daemon alone, as a crash would, and waits until it is gone. */
