@@ -183,3 +183,16 @@ test("a running jj is left to finish before the freeze holds", async () => {
   await frozen;
   expect(work.exists("ended")).toBe(true);
 });
+
+test("a shell that is caught starting a program is frozen too", async () => {
+  const { work, start, pane } = await session();
+  await start("for n in 1 2 3; do while :; do /bin/sh -c :; done & done; : > began; wait");
+  await until(() => work.exists("began"));
+  const system = processes(run);
+  const family = { roots: [(await pane("agent")).pid] };
+  for (let round = 0; round < 100; round++) {
+    await system.freeze(family);
+    expect((await system.members(family)).filter(({ stopped }) => !stopped)).toEqual([]);
+    await system.thaw(family);
+  }
+});

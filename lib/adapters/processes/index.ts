@@ -39,6 +39,12 @@ function subtrees(all: ProcessInfo[], isTop: (info: ProcessInfo) => boolean): Pr
 
 const mayHoldLock = ({ command }: ProcessInfo) => command === "jj" || command === "git";
 
+/** After a vfork, the parent cannot stop until its child has gone on to run a program. */
+function holdingUpParents(all: ProcessInfo[], toldToStop: ReadonlySet<number>): ProcessInfo[] {
+  const late = new Set(all.flatMap(({ pid, stopped }) => (!stopped && toldToStop.has(pid) ? pid : [])));
+  return all.filter(({ parent, stopped }) => stopped && late.has(parent));
+}
+
 export function processes(
   run: Run,
   system: System = process.platform === "linux" ? linux : macos(run),
@@ -116,6 +122,7 @@ export function processes(
     async freeze(family) {
       const deadline = Date.now() + LOCK_HOLDER_WAIT_MS;
       const strangers = new Set<number>();
+      const told = new Set<number>();
       // Until a look finds nothing running: a process may fork, or become a jj, as it is being stopped.
       for (let pauseMs = 1; ; pauseMs = Math.min(pauseMs * 2, 50)) {
         const all = await members(family, strangers);
@@ -126,6 +133,8 @@ export function processes(
         // Parents first, so that no shell sees its job stop and takes the terminal back.
         signal(running, "SIGSTOP");
         signal(busy, "SIGCONT");
+        signal(holdingUpParents(all, told), "SIGCONT");
+        for (const { pid } of running) told.add(pid);
         if (Date.now() > deadline) {
           const message = `${culprit.command} (pid ${culprit.pid}) is still running in the thread's session`;
           throw new KikiError("failed", message, "let it finish or quit it, then run the command again");
