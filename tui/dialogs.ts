@@ -1,6 +1,6 @@
-import { isClosed } from "../lib/view/badges.ts";
+import { isOpen } from "../lib/model/thread.ts";
 import { flatten, forest } from "../lib/view/forest.ts";
-import { edit, fieldText } from "./field.ts";
+import { cycle, edit, fieldText } from "./field.ts";
 import { scrollBy } from "./keymap.ts";
 import { clamp } from "./screen/canvas.ts";
 import type { Input } from "./screen/input.ts";
@@ -52,11 +52,6 @@ export function updateDialog(state: State, dialog: Dialog, input: Input): Step {
   }
 }
 
-function cycle<T>(choices: readonly T[], chosen: T, by: number): T {
-  const index = (choices.indexOf(chosen) + by + choices.length) % choices.length;
-  return index in choices ? (choices[index] as T) : chosen;
-}
-
 function editDraft(state: State, draft: Draft, input: Input, key: string): Draft {
   const step = { tab: 1, down: 1, "shift-tab": -1, up: -1 }[key];
   if (step) return { ...draft, focus: cycle(DRAFT_FIELDS, draft.focus, step) };
@@ -68,7 +63,7 @@ function editDraft(state: State, draft: Draft, input: Input, key: string): Draft
   if (!by) return draft;
   if (focus === "sidebar") return { ...draft, sidebar: !draft.sidebar };
   if (focus === "harness") return { ...draft, harness: cycle(state.setting.harnesses, draft.harness, by) };
-  const open = state.threads.filter((thread) => thread.repoId === draft.repoId && !isClosed(thread));
+  const open = state.threads.filter((thread) => thread.repoId === draft.repoId && isOpen(thread));
   return {
     ...draft,
     follows: cycle([null, ...flatten(forest(open)).map(({ id }) => id)], draft.follows, by),

@@ -16,6 +16,12 @@ export function fieldText(field: Field): string {
   return field.before + field.after;
 }
 
+/** The choice `by` places on, going round at the ends. With nothing chosen, the first. */
+export function cycle<Choice>(choices: readonly Choice[], chosen: Choice | undefined, by: number): Choice {
+  const index = chosen === undefined ? 0 : choices.indexOf(chosen) + by;
+  return choices.at(index % choices.length) as Choice;
+}
+
 // Enough text around the caret to hold any one character.
 const REACH = 64;
 let segmenter: Intl.Segmenter | undefined;

@@ -1,5 +1,6 @@
 import type { ThreadSummary } from "../lib/model/summary.ts";
-import { isClosed, needsPerson } from "../lib/view/badges.ts";
+import { isOpen } from "../lib/model/thread.ts";
+import { needsPerson } from "../lib/view/badges.ts";
 import { EMPTY_FIELD, fieldText } from "./field.ts";
 import { layout } from "./layout.ts";
 import { previewWindow } from "./preview.ts";
@@ -40,7 +41,6 @@ function onThread({ applies, run, ...binding }: ThreadBinding): Binding {
   };
 }
 
-const isOpen = (thread: ThreadSummary) => !isClosed(thread);
 const keepsTranscript = (thread: ThreadSummary) => thread.harness !== "shell";
 const hasCursor = (state: State) => state.cursorId !== null;
 

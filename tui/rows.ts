@@ -1,5 +1,5 @@
 import type { RepoSummary, ThreadSummary } from "../lib/model/summary.ts";
-import { isClosed } from "../lib/view/badges.ts";
+import { isOpen } from "../lib/model/thread.ts";
 import { compare, forest, type ThreadNode } from "../lib/view/forest.ts";
 import { fieldText } from "./field.ts";
 import type { Section, State } from "./state.ts";
@@ -30,7 +30,7 @@ function buildRows(state: State): Rows {
     (thread) =>
       inScope(state, thread) &&
       thread.lifecycle !== "Destroyed" &&
-      (state.showClosed || !isClosed(thread)) &&
+      (state.showClosed || isOpen(thread)) &&
       thread.name.toLowerCase().includes(filter),
   );
   const stack = state.repos

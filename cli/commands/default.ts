@@ -1,5 +1,5 @@
 import { loadConfig } from "../../lib/config/load.ts";
-import { isClosed } from "../../lib/view/badges.ts";
+import { isOpen } from "../../lib/model/thread.ts";
 import { bold, type Line, span, table } from "../../lib/view/line.ts";
 import { currentHome } from "../../wire/identity.ts";
 import type { Listing } from "../../wire/methods/summaries.ts";
@@ -51,7 +51,7 @@ export class Overlay extends DaemonCommand {
     const shown = {
       ...listing,
       repos: listing.repos.filter(({ id }) => isHere(id)),
-      threads: listing.threads.filter((thread) => isHere(thread.repoId) && !isClosed(thread)),
+      threads: listing.threads.filter((thread) => isHere(thread.repoId) && isOpen(thread)),
     };
     print(summary());
     warnOfRepoProblems(shown);

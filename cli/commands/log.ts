@@ -1,4 +1,4 @@
-import { isClosed } from "../../lib/view/badges.ts";
+import { isOpen } from "../../lib/model/thread.ts";
 import { lineage } from "../../lib/view/forest.ts";
 import { logLines, revisionLine } from "../../lib/view/log.ts";
 import { flag, help, jsonFlag, textOption } from "../command.ts";
@@ -34,7 +34,7 @@ export class Log extends DaemonCommand {
     const stack = await this.call("log.stack", {});
     const listing = await this.call("threads.list", { all: true });
     // A closed thread stays in the graph while an open one stacks on it.
-    const open = listing.threads.filter((thread) => !isClosed(thread));
+    const open = listing.threads.filter(isOpen);
     const needed = new Set(open.flatMap((thread) => lineage(thread, listing.threads)));
     const threads = listing.threads.filter((thread) => this.all || needed.has(thread));
     const revisions = this.noStack ? {} : stack;

@@ -1,4 +1,5 @@
 import type { AgentState, CascadeState, Lifecycle, ThreadSummary } from "../model/summary.ts";
+import { isOpen } from "../model/thread.ts";
 import { gap, joined, type Line, span, type Tone } from "./line.ts";
 
 /** A state as every screen shows it. The glyph and the word each tell it without the colour. */
@@ -45,12 +46,8 @@ function lookOf(thread: ThreadSummary): Look {
   return thread.lifecycle === "Active" ? AGENT[thread.agent] : LIFECYCLE[thread.lifecycle];
 }
 
-export function isClosed(thread: ThreadSummary): boolean {
-  return lookOf(thread) === CLOSED;
-}
-
 export function needsPerson(thread: ThreadSummary): boolean {
-  if (isClosed(thread)) return false;
+  if (!isOpen(thread)) return false;
   return (
     lookOf(thread) === NEEDS_REPAIR ||
     thread.agent === "blocked" ||
@@ -79,7 +76,7 @@ export function spelled({ glyph, word, tone }: Badge): Line {
 }
 
 export function nameTone(thread: ThreadSummary): Tone {
-  if (isClosed(thread)) return "dim";
+  if (!isOpen(thread)) return "dim";
   return thread.cascade === "conflicted" ? "bad" : "plain";
 }
 
@@ -89,7 +86,7 @@ export function followsMark(thread: ThreadSummary): Line {
 
 /** How far a root of a stack has fallen behind the trunk. */
 export function commitsBehind(thread: ThreadSummary): number {
-  return thread.follows !== null || thread.merged || isClosed(thread) ? 0 : thread.behindTrunk;
+  return thread.follows !== null || thread.merged || !isOpen(thread) ? 0 : thread.behindTrunk;
 }
 
 export function behindMark(thread: ThreadSummary): Line {
@@ -97,7 +94,7 @@ export function behindMark(thread: ThreadSummary): Line {
 }
 
 export function checkpointMark(thread: ThreadSummary): Line {
-  return thread.checkpoint === "behind" && !isClosed(thread) ? [span("↑", "dim")] : [];
+  return thread.checkpoint === "behind" && isOpen(thread) ? [span("↑", "dim")] : [];
 }
 
 export function marks(thread: ThreadSummary): Line {

@@ -1,15 +1,7 @@
 import type { ThreadSummary, Wait } from "../model/summary.ts";
 import { counted, shortId } from "../model/text.ts";
-import {
-  age,
-  cascadeBadge,
-  commitsBehind,
-  isClosed,
-  pullRequest,
-  spelled,
-  stateBadge,
-  tildePath,
-} from "./badges.ts";
+import { isOpen } from "../model/thread.ts";
+import { age, cascadeBadge, commitsBehind, pullRequest, spelled, stateBadge, tildePath } from "./badges.ts";
 import { lineage } from "./forest.ts";
 import { bold, fit, joined, type Line, span } from "./line.ts";
 
@@ -37,7 +29,7 @@ export function factLines(thread: ThreadSummary, options: DetailOptions): Line[]
   const since = active ? [span(age(thread.agentSince, options.now), "dim")] : [];
   return [
     labelled("bookmark", joined([[span(thread.bookmark)], checkpointNote(thread)])),
-    labelled("cascade", isClosed(thread) ? [] : spelled(cascadeBadge(thread))),
+    labelled("cascade", isOpen(thread) ? spelled(cascadeBadge(thread)) : []),
     labelled(active ? "agent" : "lifecycle", joined([spelled(stateBadge(thread)), since])),
     labelled("pr", pullRequest(thread)),
     labelled("follows", followsLine(thread, options)),
@@ -71,7 +63,7 @@ export function waitsOf(thread: ThreadSummary): Wait[] {
 }
 
 function checkpointNote(thread: ThreadSummary): Line {
-  if (isClosed(thread) || thread.checkpoint === "current") return [];
+  if (!isOpen(thread) || thread.checkpoint === "current") return [];
   return [thread.checkpoint === "behind" ? span("↑ behind head", "dim") : span("diverged", "bad")];
 }
 

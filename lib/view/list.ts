@@ -1,11 +1,11 @@
 import type { ThreadSummary } from "../model/summary.ts";
+import { isOpen } from "../model/thread.ts";
 import {
   age,
   behindMark,
   cascadeBadge,
   checkpointMark,
   followsMark,
-  isClosed,
   nameTone,
   pullRequest,
   spelled,
@@ -38,7 +38,7 @@ function cells(thread: ThreadSummary, options: ListOptions): Line[] {
     thread.id === options.currentId ? [span("▸", "accent")] : [],
     options.repoColumn ? [span(thread.repo, "dim")] : [],
     joined([[bold(thread.name, nameTone(thread))], checkpointMark(thread)], gap()),
-    isClosed(thread) ? [] : spelled(cascadeBadge(thread)),
+    isOpen(thread) ? spelled(cascadeBadge(thread)) : [],
     spelled(stateBadge(thread)),
     joined([followsMark(thread), follows, behindMark(thread)], gap()),
     joined([pullRequest(thread), remoteUpdate(thread)]),

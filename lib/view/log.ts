@@ -1,15 +1,7 @@
 import type { ThreadSummary } from "../model/summary.ts";
 import { shortId } from "../model/text.ts";
-import {
-  age,
-  cascadeBadge,
-  isClosed,
-  marks,
-  nameTone,
-  pullRequestState,
-  spelled,
-  stateBadge,
-} from "./badges.ts";
+import { isOpen } from "../model/thread.ts";
+import { age, cascadeBadge, marks, nameTone, pullRequestState, spelled, stateBadge } from "./badges.ts";
 import { forest, lineage, type ThreadNode } from "./forest.ts";
 import { bold, clip, joined, type Line, span, table } from "./line.ts";
 import { remoteUpdate } from "./list.ts";
@@ -77,7 +69,7 @@ function threadCells(thread: ThreadSummary, rails: string, options: LogOptions):
       ...(isCurrent ? [span(" ▸", "accent")] : []),
     ],
     thread.pr ? [span(`[#${thread.pr.number}]`, "info")] : [],
-    isClosed(thread) ? [] : spelled(cascadeBadge(thread)),
+    isOpen(thread) ? spelled(cascadeBadge(thread)) : [],
     options.wide || thread.lifecycle !== "Active" ? spelled(state) : [span(state.glyph, state.tone)],
     marks(thread),
   ];

@@ -3,7 +3,7 @@ import type { BriefStatus, DeliveryStatus } from "../../lib/model/deliver/status
 import { graphRows, runHeader, runNotes } from "../../lib/view/delivery.ts";
 import { bold, fit, gap, type Line, lineWidth, span, spread, wrap } from "../../lib/view/line.ts";
 import type { BriefDetail } from "../../wire/methods/deliver.ts";
-import type { Size } from "../screen/canvas.ts";
+import { clamp, type Size } from "../screen/canvas.ts";
 
 export interface Scene {
   run: DeliveryStatus;
@@ -65,7 +65,7 @@ export function drawRun(
     Math.floor((room - Math.min(head.length + output.length, Math.ceil(room / 2))) / 2),
   );
   const cursor = graph.findIndex(({ brief }) => brief === scene.brief);
-  const first = Math.max(0, Math.min(cursor - Math.floor(shown / 2), graph.length - shown));
+  const first = clamp(cursor - Math.floor(shown / 2), 0, graph.length - shown);
   const visible = graph.slice(first, first + shown);
   const middle = visible.flatMap(({ brief, lines: [line, below] }) => {
     const selected = fit([span("▸ ", "accent"), ...line], columns).map((part) => ({

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { bold, fit, gap, type Line, span } from "../../lib/view/line.ts";
 import type { ArgsOf } from "../../wire/method.ts";
 import type { Methods } from "../../wire/methods/index.ts";
-import { drawField, EMPTY_FIELD, edit, type Field, fieldText } from "../field.ts";
+import { cycle, drawField, EMPTY_FIELD, edit, type Field, fieldText } from "../field.ts";
 import type { Point } from "../screen/canvas.ts";
 import type { Input } from "../screen/input.ts";
 
@@ -47,19 +47,14 @@ function rowsOf({ chosen }: Form): Row[] {
   return ["epic", "how", ...particular, "harness", "onto"];
 }
 
-function step<Item>(items: readonly Item[], from: Item | undefined, by: number): Item {
-  const index = from === undefined ? 0 : items.indexOf(from) + by;
-  return items.at(index % items.length) as Item;
-}
-
 export function editForm(form: Form, input: Input): Form {
   const { row } = form;
   const key = input.type === "key" ? input.key : "";
-  if (["tab", "down"].includes(key)) return { ...form, row: step(rowsOf(form), row, 1) };
-  if (["shift-tab", "up"].includes(key)) return { ...form, row: step(rowsOf(form), row, -1) };
+  if (["tab", "down"].includes(key)) return { ...form, row: cycle(rowsOf(form), row, 1) };
+  if (["shift-tab", "up"].includes(key)) return { ...form, row: cycle(rowsOf(form), row, -1) };
   if (isChoice(row)) {
     if (!["left", "right", "space"].includes(key)) return form;
-    const choice = step<string>(CHOICES[row], form.chosen[row], key === "left" ? -1 : 1);
+    const choice = cycle<string>(CHOICES[row], form.chosen[row], key === "left" ? -1 : 1);
     return { ...form, chosen: { ...form.chosen, [row]: choice }, problem: null };
   }
   const field = edit(form.texts[row] ?? EMPTY_FIELD, input);

@@ -8,10 +8,13 @@ import { span } from "../../lib/view/line.ts";
 import type { Client } from "../../wire/client.ts";
 import type { BriefDetail } from "../../wire/methods/deliver.ts";
 import type { FullView, Hint, ViewHost } from "../full-view.ts";
-import type { Size } from "../screen/canvas.ts";
+import { scrollBy } from "../keymap.ts";
+import { clamp, type Size } from "../screen/canvas.ts";
 import type { Input } from "../screen/input.ts";
 import { briefLines, drawRun, type Scene } from "./draw.ts";
 import { drawForm, editForm, type Form, NEW_FORM, submitForm } from "./form.ts";
+
+const PAGE_ROWS = 11;
 
 type Action = [key: string, does: string, act: () => unknown];
 
@@ -161,10 +164,7 @@ class DeliveriesView implements FullView {
     if (key === "ctrl-c") return false;
     if (this.form) return this.formInput(this.form, key, input);
     if (this.cancelling) return this.answerCancel(key);
-    const by =
-      input.type === "wheel"
-        ? input.by
-        : ({ j: 1, down: 1, k: -1, up: -1, "page-down": 10, "page-up": -10 }[key] ?? 0);
+    const by = input.type === "wheel" ? input.by : (scrollBy(key, PAGE_ROWS) ?? 0);
     if (this.scrolledBack !== null) {
       this.scrolledBack = ["esc", "q", "o"].includes(key) ? null : Math.max(0, this.scrolledBack - by);
       return key !== "?";
@@ -172,7 +172,7 @@ class DeliveriesView implements FullView {
     if (by) {
       const { briefs, brief } = this;
       const index = briefs.findIndex(({ id }) => id === brief?.id) + by;
-      this.select(briefs[Math.max(0, Math.min(briefs.length - 1, index))]?.id);
+      this.select(briefs[clamp(index, 0, briefs.length - 1)]?.id);
     } else if (input.type === "click") this.select(this.briefAt[input.y] ?? this.briefId);
     else {
       const act = this.actions().find(([bound]) => bound === key)?.[2];

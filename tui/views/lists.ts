@@ -1,13 +1,6 @@
 import type { ThreadSummary } from "../../lib/model/summary.ts";
-import {
-  age,
-  cascadeBadge,
-  isClosed,
-  marks,
-  nameTone,
-  stateBadge,
-  waitsForPerson,
-} from "../../lib/view/badges.ts";
+import { isOpen } from "../../lib/model/thread.ts";
+import { age, cascadeBadge, marks, nameTone, stateBadge, waitsForPerson } from "../../lib/view/badges.ts";
 import {
   bold,
   clip,
@@ -87,13 +80,7 @@ function stackName(state: State, { thread, rails }: Extract<Row, { kind: "thread
 function stateWord(thread: ThreadSummary): string {
   const { glyph, word } = stateBadge(thread);
   if (thread.lifecycle === "Active") return word;
-  return glyph === "!"
-    ? "repair"
-    : isClosed(thread)
-      ? "closed"
-      : word === "Creating"
-        ? "creating"
-        : "closing";
+  return glyph === "!" ? "repair" : !isOpen(thread) ? "closed" : word === "Creating" ? "creating" : "closing";
 }
 
 function rowMarks(thread: ThreadSummary, columns: number): Line {
@@ -106,7 +93,7 @@ function stackStates(thread: ThreadSummary, columns: number, markColumns: number
   const { glyph, tone } = stateBadge(thread);
   const wide = columns >= WIDE_COLUMNS;
   return [
-    span((isClosed(thread) ? "" : cascade.glyph).padEnd(wide ? 4 : 3), cascade.tone),
+    span((isOpen(thread) ? cascade.glyph : "").padEnd(wide ? 4 : 3), cascade.tone),
     span(wide ? `${glyph} ${stateWord(thread).padEnd(WORD_COLUMNS)}  ` : `${glyph} `, tone),
     ...fit(rowMarks(thread, columns), markColumns),
   ];

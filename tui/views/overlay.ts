@@ -1,5 +1,6 @@
 import { counted } from "../../lib/model/text.ts";
-import { age, cascadeBadge, contextMeter, isClosed, spelled, stateBadge } from "../../lib/view/badges.ts";
+import { isOpen } from "../../lib/model/thread.ts";
+import { age, cascadeBadge, contextMeter, spelled, stateBadge } from "../../lib/view/badges.ts";
 import { bold, clip, gap, joined, type Line, lineWidth, span, spread, wrap } from "../../lib/view/line.ts";
 import { highlight } from "../../lib/view/transcript.ts";
 import { drawField, type Field, fieldText } from "../field.ts";
@@ -112,7 +113,7 @@ function nothingListed(state: State): [fact: string, advice?: string | undefined
   const closed = state.threads.filter(
     (thread) => inScope(state, thread) && thread.lifecycle === "Closed",
   ).length;
-  const elsewhere = state.threads.filter((thread) => !inScope(state, thread) && !isClosed(thread)).length;
+  const elsewhere = state.threads.filter((thread) => !inScope(state, thread) && isOpen(thread)).length;
   const hidden = [
     ...(closed > 0 ? [`\`a\` shows ${counted(closed, "closed thread")}`] : []),
     ...(elsewhere > 0 ? [`\`R\` shows ${counted(elsewhere, "thread")} in other repos`] : []),
@@ -178,7 +179,7 @@ function footer(state: State, columns: number): Line {
   const repo = cursorRepo(state);
   const names = joined([repo ? [span(repo.name, "dim")] : [], thread ? [bold(thread.name)] : []]);
   const facts = [
-    thread ? spelled(isClosed(thread) ? stateBadge(thread) : cascadeBadge(thread)) : [],
+    thread ? spelled(isOpen(thread) ? cascadeBadge(thread) : stateBadge(thread)) : [],
     thread?.model ? [span(thread.model, "dim")] : [],
     thread && thread.contextPercent !== null ? contextMeter(thread.contextPercent) : [],
     repo?.lastOperationAt ? [span(`last op ${age(repo.lastOperationAt, state.now)}`, "dim")] : [],
