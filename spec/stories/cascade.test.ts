@@ -249,6 +249,12 @@ describe("an update with no conflict", () => {
     ],
     ["a link", "ln -s still.txt link", "", "test -L link && ! jj diff --name-only | grep link"],
     [
+      "a new file whose line endings jj converts",
+      "echo 1 > new.txt",
+      "jj config set --user working-copy.eol-conversion input-output",
+      "printf '1\\r\\n' | cmp - new.txt",
+    ],
+    [
       "a file outside a sparse workspace",
       "echo 1 > far.txt",
       "jj sparse set --clear --add child.txt",
