@@ -41,6 +41,11 @@ export async function checkTool(tool: Tool, onlyFor?: string): Promise<Check> {
   }
 }
 
+/** Every cascade reads trees through git, and any version will do for that. */
+export async function checkGit(): Promise<Check> {
+  return checkTool("git", (await versionOf(run, "git")) === null ? undefined : "fetching or pushing");
+}
+
 export async function checkHarness(name: keyof typeof HARNESS_PROGRAMS, usual: string): Promise<Check> {
   const { program, install } = HARNESS_PROGRAMS[name];
   const version = await versionOf(run, program);

@@ -7,6 +7,7 @@ import { currentHome } from "../../wire/identity.ts";
 import {
   type Check,
   checkConfig,
+  checkGit,
   checkHarness,
   checkStateFolder,
   checkThread,
@@ -75,7 +76,7 @@ export class Doctor extends DaemonCommand {
     const tools = await Promise.all([
       checkTool("jj"),
       checkTool("tmux"),
-      checkTool("git", "fetching or pushing"),
+      checkGit(),
       checkTool("gh", "publishing"),
       checkHarness("claude-code", usual),
       checkHarness("codex", usual),

@@ -126,6 +126,8 @@ describe("kk doctor", () => {
       fix: expect.stringContaining("npm install"),
     });
     expect(box.exists(box.kikiHome)).toBe(false);
+    const withoutGit = await box.kkTry("doctor", { env: { PATH: box.pathWithout("git") } });
+    expect(withoutGit).toMatchObject({ code: 1, stdout: expect.stringMatching(/✗ git +git was not found/) });
 
     const repo = await box.repo("app", { init: true });
     await repo.newThread("a");
