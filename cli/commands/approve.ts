@@ -3,16 +3,21 @@ import { KikiError } from "../../lib/model/errors.ts";
 import { span, table } from "../../lib/view/line.ts";
 import type { AuditListing } from "../../wire/methods/admin.ts";
 import type { Methods } from "../../wire/methods/index.ts";
+import type { Remarked } from "../../wire/methods/threads.ts";
 import { auditOutcome } from "../audit.ts";
 import { flag, help, jsonFlag, Option, type Outcome } from "../command.ts";
 import { DaemonCommand } from "../daemon-command.ts";
 import { remark } from "../output.ts";
+import { publishOutcome } from "../publish-result.ts";
+import { showRemarks } from "../remarks.ts";
 import { transcriptText } from "../transcript.ts";
 
-/** Where the point of a plan is to read something, how that is shown. */
-const READINGS: Record<string, (result: never) => Outcome> = {
+/** The results that say more than that the plan is done. */
+const OUTCOMES: Record<string, (result: never) => Outcome> = {
   "audit.log": (result: AuditListing) => auditOutcome(result),
   "thread.audit": (result: AuditListing) => auditOutcome(result),
+  "thread.publish": publishOutcome,
+  "thread.remoteUpdate": publishOutcome,
   "transcript.read": ({ entries }: Methods["transcript.read"]["output"]) => ({
     json: entries,
     text: transcriptText(entries),
@@ -58,8 +63,9 @@ export class Approve extends DaemonCommand {
       throw new KikiError("failed", message, "run `kk approve --list`");
     }
     const result = await this.approve(plan);
+    showRemarks({ notes: [], warnings: [], ...(result as Partial<Remarked>) });
     return (
-      READINGS[plan.method]?.(result as never) ?? {
+      OUTCOMES[plan.method]?.(result as never) ?? {
         json: result ?? null,
         text: `done: ${plan.title.replace(/\?$/, "")}`,
       }

@@ -170,7 +170,9 @@ test("an approval that is replayed, expired, declined or for another plan is ref
 });
 
 test("a piped answer, a background job and a flag approve nothing; kk approve does", async () => {
-  const { repo, lifecycle } = await start();
+  const { repo, auth, lifecycle } = await start();
+  auth.write(".gitignore", "*.log\n");
+  auth.write("debug.log", "private\n");
   const script = `echo y | kk close auth; echo "piped $?"; set -m; kk close auth </dev/tty & wait $!; echo "background $?"`;
   const terminal = repo.terminal("bash", "-c", script);
   terminal.type("y\r");
@@ -182,8 +184,9 @@ test("a piped answer, a background job and a flag approve nothing; kk approve do
   expect([another, await lifecycle()]).toEqual([undefined, "Active"]);
 
   await repo.kk("daemon", "restart");
-  const { plan, code } = await repo.kkApprove("approve");
+  const { plan, code, text } = await repo.kkApprove("approve");
   expect([plan, code, await lifecycle()]).toEqual([expect.stringContaining("Close app/auth?"), 0, "Closed"]);
+  expect(text).toMatch(/its untracked files are in .*recovery/);
 });
 
 test("an agent's request waits for the user, and nothing in its pane can approve it", async () => {

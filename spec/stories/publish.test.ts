@@ -95,7 +95,7 @@ test("only the approved commits go out, while the agent works on", async () => {
   });
   expect(remote.tip("auth")).toBeUndefined();
   await commit(thread, "Later", { "auth.txt": "later\n" });
-  await approved(repo, "approve");
+  expect(await approved(repo, "approve")).toMatch(/published +auth +#1 draft.*\/pull\/1$/);
   expect(remote.git("show", "auth:auth.txt")).toBe("approved");
   expect(thread.read("auth.txt")).toBe("later\n");
 
