@@ -42,10 +42,14 @@ export class Repair extends DaemonCommand {
   directory = textOption("--path", "directory", "Where the workspace is now, for a plan that adopts it.");
   override json = jsonFlag();
 
+  /** The threads to which the plan has been applied. */
+  readonly #applied: { thread: string; plan: string }[] = [];
+
   async #applyTo(thread: string, label: string, plan: string): Promise<void> {
     const path = this.directory === undefined ? undefined : resolve(this.directory);
     const remarks = await this.call("repair.apply", { thread, plan, path });
-    print(`${label}: applied ${plan}`);
+    this.#applied.push({ thread: label, plan });
+    if (!this.json) print(`${label}: applied ${plan}`);
     showRemarks(remarks);
   }
 
@@ -70,7 +74,10 @@ export class Repair extends DaemonCommand {
   async run() {
     const { thread, apply } = this;
     if (this.all && thread !== undefined) throw this.usageError("--all does not go with a thread's name");
-    if (apply !== undefined && thread !== undefined) return this.#applyTo(thread, thread, apply);
+    if (apply !== undefined && thread !== undefined) {
+      await this.#applyTo(thread, thread, apply);
+      return { json: this.#applied };
+    }
     const looked = this.all
       ? await this.call("repair.listAll", {})
       : await this.call("repair.list", { thread });
@@ -85,7 +92,8 @@ export class Repair extends DaemonCommand {
       return { json: broken, text: [...broken.flatMap(listing), [], next], exit: EXIT_CODES["needs-person"] };
     }
     const fitting = broken.filter(({ plans }) => plans.some(({ name }) => name === apply));
-    if (fitting.length === 0 && this.all && broken.length === 0) return { text: "nothing needs repair" };
+    if (fitting.length === 0 && this.all && broken.length === 0)
+      return { json: [], text: "nothing needs repair" };
     if (fitting.length === 0)
       throw new KikiError(
         "refused",
@@ -97,6 +105,7 @@ export class Repair extends DaemonCommand {
         `${apply} fits ${fitting.map(({ name }) => name).join(", ")}: name one, or pass --all`,
       );
     }
-    return { exit: await this.#applyToEach(fitting, apply) };
+    const exit = await this.#applyToEach(fitting, apply);
+    return { json: this.#applied, exit };
   }
 }

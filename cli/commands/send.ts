@@ -25,12 +25,13 @@ export class Send extends DaemonCommand {
   });
 
   thread = Option.String();
-  message = textOption("-m,--message", "text", "The message.");
+  message = textOption("-m,--message", "text", "The message; `-` reads it from stdin.");
   override json = jsonFlag();
   protected override asks = false;
 
   async run() {
-    const text = this.message ?? (process.stdin.isTTY ? "" : await readAll(process.stdin));
+    const { message = process.stdin.isTTY ? "" : "-" } = this;
+    const text = message === "-" ? await readAll(process.stdin) : message;
     if (text.trim() === "") throw this.usageError("there is no message: give one with -m, or on stdin");
     const result = await this.call("agent.send", { thread: this.thread, text });
     return { json: result, text: `sent to ${plainText(result.thread)}: ${ARRIVALS[result.arrives]}` };

@@ -40,7 +40,7 @@ describe.each(["claude-code", "codex"])("%s", (harness) => {
       lifecycle: "Active",
       agent: "idle",
     });
-    await repo.kk("send", "child", "-m", "HELLO");
+    await repo.kk("send", "child", "-m", "-", { stdin: "HELLO" });
     await repo.kk("wait", "child");
     expect(script.requests).toHaveLength(1);
   });

@@ -30,7 +30,7 @@ async function plansFor(repo: Folder, reason: string) {
 }
 
 async function apply(repo: Folder, plan: string, ...flags: string[]) {
-  await repo.kk("repair", "auth", "--apply", plan, ...flags);
+  expect(await repo.kkJson("repair", "auth", "--apply", plan, ...flags)).toEqual([{ thread: "auth", plan }]);
   const summary = await summaryOf(repo, "auth");
   expect([summary.lifecycle, await revisions(repo, "divergent()")]).toEqual(["Active", []]);
   expect((await repo.kkTry("repair", "auth", "--apply", plan)).stderr).toContain("does not fit");
