@@ -6,6 +6,7 @@ import { wakeDelivery } from "../lib/services/deliver/wake.ts";
 import { controllerAddress, threadOfAddress } from "../lib/services/link.ts";
 import { wakeForge } from "../lib/services/publish/wake.ts";
 import { threadsHandlers } from "../lib/services/threads/handlers.ts";
+import { keepTrashEmpty } from "../lib/services/threads/trash.ts";
 import { transcriptHandlers } from "../lib/services/transcript/handlers.ts";
 import { runActor } from "./bus/actor.ts";
 
@@ -36,6 +37,7 @@ runActor((world, link) => {
   });
   wakeForge(world);
   wakeDelivery(world);
+  keepTrashEmpty(world);
 
   return {
     api: coordinator(world),

@@ -2,9 +2,10 @@ import { accessSync, constants, existsSync, statfsSync, statSync } from "node:fs
 import { dirname } from "node:path";
 import { run } from "../lib/adapters/run.ts";
 import { requireTool, type Tool, versionOf } from "../lib/adapters/tools.ts";
+import { undeletable } from "../lib/adapters/workspace/trash.ts";
 import type { LoadedConfig } from "../lib/config/load.ts";
 import { errorData } from "../lib/model/errors.ts";
-import type { ThreadSummary } from "../lib/model/summary.ts";
+import type { RepoSummary, ThreadSummary } from "../lib/model/summary.ts";
 import { shellQuote } from "../lib/model/text.ts";
 import { needsPerson } from "../lib/view/badges.ts";
 import { waitsOf } from "../lib/view/detail.ts";
@@ -97,6 +98,19 @@ export function checkConfig({ errors, warnings }: Pick<LoadedConfig, "errors" | 
     ...warnings.map((it) => finding("warning", it.message)),
   ];
   return found.length > 0 ? found : [ok("config", "valid")];
+}
+
+export function checkRepo({ name, root, problem }: RepoSummary): Check[] {
+  if (problem) return [{ name, level: "problem", text: problem.text, fix: problem.hint }];
+  const leftovers = undeletable(root).map(
+    (path): Check => ({
+      name,
+      level: "warning",
+      text: "some files of a closed thread could not be deleted",
+      fix: `sudo rm -rf ${shellQuote(path)}`,
+    }),
+  );
+  return [ok(name, root), ...leftovers];
 }
 
 export function checkThread(thread: ThreadSummary): Check {

@@ -30,15 +30,13 @@ export class Close extends DaemonCommand {
     }
     const { closed, ...remarks } = await this.#close();
     showRemarks(remarks);
-    const text = closed.map(({ name }) => `closed ${name}; \`kk reopen ${shellQuote(name)}\` brings it back`);
+    const text = closed.map((name) => `closed ${name}; \`kk reopen ${shellQuote(name)}\` brings it back`);
     return { text: text.join("\n") };
   }
 
-  async #close() {
+  #close() {
     const { thread } = this;
     if (this.merged) return this.call("threads.closeMerged", {});
-    if (this.discardPr) return this.call("pr.closeWithThread", { thread });
-    const result = await this.call("thread.close", { thread });
-    return { ...result, closed: [result.thread] };
+    return this.call(this.discardPr ? "pr.closeWithThread" : "thread.close", { thread });
   }
 }

@@ -9,6 +9,7 @@ import {
   checkConfig,
   checkGit,
   checkHarness,
+  checkRepo,
   checkStateFolder,
   checkThread,
   checkTool,
@@ -45,11 +46,7 @@ export class Doctor extends DaemonCommand {
     try {
       const { pid } = await this.call("daemon.status", {});
       const { repos, threads, repoId } = await this.call("threads.list", { allRepos: true });
-      const repoChecks = repos.map(
-        ({ name, root, problem }): Check =>
-          problem ? { name, level: "problem", text: problem.text, fix: problem.hint } : ok(name, root),
-      );
-      const checks = [ok("daemon", `pid ${pid}`), ...repoChecks, ...threads.map(checkThread)];
+      const checks = [ok("daemon", `pid ${pid}`), ...repos.flatMap(checkRepo), ...threads.map(checkThread)];
       return { checks, repo: repos.find(({ id }) => id === repoId) };
     } catch (error) {
       return { checks: [failed("daemon", error)] };

@@ -1,4 +1,5 @@
 // The steps that take a thread's session and directory away. Close and destroy share them.
+import { setTimeout as sleep } from "node:timers/promises";
 import { revokeCredential } from "../adapters/credentials.ts";
 import { type ErrorData, KikiError } from "../model/errors.ts";
 import { headOf } from "../model/repo-view.ts";
@@ -7,7 +8,7 @@ import { shellQuote } from "../model/text.ts";
 import { isWithin } from "../model/threads/survey.ts";
 import { together } from "../model/together.ts";
 import type { Teardown } from "../services/threads/contract.ts";
-import { emptyTrash, keepFiles, recheck, removeDirectory } from "../services/threads/directory.ts";
+import { disposeOfDirectory, keepFiles, recheck, withdrawDirectory } from "../services/threads/directory.ts";
 import { ignoresOf } from "../services/threads/furnish.ts";
 import type { Scope } from "../services/threads/scope.ts";
 import type { SagaStep } from "./runner.ts";
@@ -18,6 +19,12 @@ export interface TeardownState {
   /** What to go back to if the check fails. */
   before: Lifecycle;
 }
+
+const HEAD_START_MS = 2;
+
+/** `busy` keeps this thread to itself, so `begun` is first given time to start its program. */
+const alongside = <Begun, Busy>(begun: Promise<Begun>, busy: () => Promise<Busy>) =>
+  together([begun, sleep(HEAD_START_MS).then(busy)]);
 
 const familyOf = async ({ session, by }: Scope) => session.family(await session.find(), by.pid);
 
@@ -33,13 +40,10 @@ async function refuseChanged({ context }: Scope, why: string, first = ""): Promi
 async function freezeAndCheck(scope: Scope, teardown: Teardown): Promise<void> {
   const { processes } = scope.session;
   const { workspace } = await scope.context.thread();
-  const family = await familyOf(scope);
+  const [family, earlyWriters] = await alongside(familyOf(scope), () => processes.writers(workspace));
   await processes.freeze(family);
   if (teardown.directory === "leave") return;
-  const [found, writers] = await Promise.all([
-    teardown.directory === "sort" ? recheck(scope, workspace, teardown) : null,
-    processes.writers(workspace),
-  ]);
+  const found = teardown.directory === "sort" ? await recheck(scope, workspace, teardown) : null;
   if (found && found.fingerprint !== teardown.fingerprints.all) {
     const { written } = found;
     await refuseChanged(
@@ -47,7 +51,9 @@ async function freezeAndCheck(scope: Scope, teardown: Teardown): Promise<void> {
       `${written.length > 0 ? someOf(written) : "the workspace"} changed after the plan was made`,
     );
   }
-  if (writers.length === 0) return;
+  if (earlyWriters.length === 0) return;
+  // One of the session's own may have ended before the freeze, and would now seem an outsider.
+  const writers = await processes.writers(workspace);
   const callers = family.caller ? [family.caller, ...(await processes.ancestors(family.caller))] : [];
   const inside = [
     ...family.roots,
@@ -88,6 +94,7 @@ export const freezeStep = <State extends TeardownState>(): SagaStep<Scope, State
 
 /** Those of the kept files that are ignored, so that a reopen can tell if they no longer would be. */
 async function ignoredAmong({ context, by }: Scope, kept: string[]): Promise<string[]> {
+  if (kept.length === 0) return [];
   const { workspace } = await context.thread();
   const listed = await ignoresOf(
     context.world,
@@ -112,13 +119,15 @@ export const removalSteps = <State extends TeardownState>(
     async run(scope, { teardown }) {
       const { context, session, by } = scope;
       const thread = await context.thread();
-      await session.end(`kiki: ${verb} ${thread.name}`, by.pid);
+      const [ignored] = await together([
+        ignoredAmong(scope, teardown.kept),
+        session.end(`kiki: ${verb} ${thread.name}`, by.pid),
+      ]);
       await context.parts.agent.gone();
       revokeCredential(context.world.home, thread);
       await context.db.voidApprovalsOf(thread.id);
       await context.world.coordinator.rememberEnvironment(thread.id, null);
       if (teardown.kept.length === 0) return;
-      const ignored = await ignoredAmong(scope, teardown.kept);
       await context.db.patchWorkspaceRecord(thread.id, { recovery: teardown.recovery, ignored });
     },
   },
@@ -131,13 +140,16 @@ export const removalSteps = <State extends TeardownState>(
     name: "remove-directory",
     progress: "removing the directory",
     async run(scope, { teardown }) {
-      if (teardown.directory === "leave") return;
-      await removeDirectory(scope, teardown.directory === "sort" ? teardown : null, teardown.recovery);
+      if (teardown.directory !== "leave") await withdrawDirectory(scope);
     },
   },
   {
     name: "forget",
-    run: async (scope, state) => void (await together([emptyTrash(scope), forget(scope, state)])),
+    async run(scope, state) {
+      const { teardown } = state;
+      const sorting = teardown.directory === "sort" ? teardown : null;
+      await alongside(forget(scope, state), () => disposeOfDirectory(scope, sorting, teardown.recovery));
+    },
   },
 ];
 

@@ -21,6 +21,8 @@ export interface Events extends WireEvents {
   "transcript.located": AboutThread & { path: string };
   /** A thread's agent ended a turn, and its edits are recorded. */
   "turn.ended": AboutThread;
+  /** A workspace's directory waits to be deleted. */
+  "trash.filled": { repoId: string };
   /** A user's `kk` has supplied an environment, the first since the daemon started. */
   "environment.supplied": Record<string, never>;
   /** Whether any client is subscribed to summaries. */

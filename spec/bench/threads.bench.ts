@@ -1,5 +1,6 @@
+import fs from "node:fs";
 import { test } from "vitest";
-import { sandbox } from "../support/sandbox.ts";
+import { sandbox, until } from "../support/sandbox.ts";
 import { LARGE, populatedRepo, report, sideBySide, timed, timedCommand } from "./frame.ts";
 
 test("kk new, close and reopen", async () => {
@@ -28,6 +29,8 @@ test("kk new, close and reopen", async () => {
         });
       },
       async handClose(n) {
+        // kiki deletes the files after it has answered, and that must not slow this.
+        await until(() => !fs.readdirSync(repo.file(".jj")).some((name) => name.startsWith("kiki-")));
         edit(`h${n}`);
         const script = `cd ../h${n}; jj bookmark set h${n} -r @; jj file list | sort > ../tracked; mkdir ../kept${n}
           find * -type f | sort | comm -23 - ../tracked | xargs -I {} mv {} ../kept${n}

@@ -73,7 +73,6 @@ test("every file that is neither tracked nor an unchanged copy is kept, and no t
       const scanned = all.map(([path, kind]) => ({
         path,
         bytes: 1,
-        stamp: "",
         changedAtMs: 0,
         unchangedCopy: kind === "copy",
       }));

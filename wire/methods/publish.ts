@@ -1,7 +1,8 @@
 import * as v from "valibot";
 import type { PullText, ReviewComment } from "../../lib/model/publish/pull-request.ts";
-import type { PullRequestSummary, ThreadSummary } from "../../lib/model/summary.ts";
+import type { PullRequestSummary } from "../../lib/model/summary.ts";
 import { method, returns } from "../method.ts";
+import type { ClosedThreads } from "./threads.ts";
 
 /** A pull request's text, for the user to edit. */
 export interface Draft {
@@ -28,12 +29,6 @@ export interface DescribeResult {
   described: { change: string; description: string }[];
   /** Set if the thread had no name, and was given this one. */
   name: string | null;
-}
-
-export interface ClosedThreads {
-  closed: ThreadSummary[];
-  notes: string[];
-  warnings: string[];
 }
 
 const thread = v.optional(v.string());

@@ -14,6 +14,11 @@ export interface ThreadOutcome extends Remarked {
   address: { socket: string; session: string };
 }
 
+export interface ClosedThreads extends Remarked {
+  /** Their names. */
+  closed: string[];
+}
+
 export interface Repairs {
   id: string;
   repo: string;
@@ -59,7 +64,7 @@ export const threadsMethods = {
   }),
   "thread.close": method({
     input: v.object({ thread: text }),
-    output: returns<ThreadOutcome>(),
+    output: returns<ClosedThreads>(),
     target: "thread-or-only",
     server: "controller",
     user: "approval",

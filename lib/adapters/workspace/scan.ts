@@ -37,8 +37,12 @@ export function contentHash(file: string): string {
 }
 
 function fingerprint(files: readonly ScannedFile[]): string {
-  const lines = files.map(({ path, stamp }) => `${path}\0${stamp}\0`);
-  return createHash("sha256").update(lines.join("")).digest("hex");
+  const numbers = new Float64Array(files.length * 5);
+  files.forEach(({ inode, mode, bytes, modifiedAtMs, changedAtMs }, at) => {
+    numbers.set([inode, mode, bytes, modifiedAtMs, changedAtMs], at * 5);
+  });
+  const paths = files.map(({ path }) => path).join("\0");
+  return createHash("sha256").update(numbers).update(paths).digest("hex");
 }
 
 /** Lists a workspace, in a fixed order. */
@@ -70,7 +74,9 @@ function scanWorkspace({
       scan.files.push({
         path,
         bytes: stat.size,
-        stamp: `${stat.ino} ${stat.mode} ${stat.size} ${stat.mtimeMs} ${stat.ctimeMs}`,
+        inode: stat.ino,
+        mode: stat.mode,
+        modifiedAtMs: stat.mtimeMs,
         changedAtMs: stat.ctimeMs,
         unchangedCopy: Object.hasOwn(copies, path) && copies[path] === contentHash(file),
       });

@@ -3,8 +3,10 @@
 export interface ScannedFile {
   path: string;
   bytes: number;
-  /** Changes with every write, rename or change of mode. */
-  stamp: string;
+  /** With the size, these change at every write, rename or change of mode. */
+  inode: number;
+  mode: number;
+  modifiedAtMs: number;
   changedAtMs: number;
   /** It still holds what kiki copied in. */
   unchangedCopy: boolean;

@@ -1,4 +1,5 @@
-import type { ClosedThreads, publishMethods } from "../../../wire/methods/publish.ts";
+import type { publishMethods } from "../../../wire/methods/publish.ts";
+import type { ClosedThreads } from "../../../wire/methods/threads.ts";
 import { errorData, KikiError } from "../../model/errors.ts";
 import { isOpen as isOpenPull } from "../../model/publish/pull-request.ts";
 import { counted } from "../../model/text.ts";
@@ -15,7 +16,7 @@ async function close(
   teardown: Teardown,
 ) {
   const remarks = await world.controller(thread).close(teardown, { env, pid });
-  return { closed: [await world.projection.summary(thread)], ...remarks };
+  return { closed: [thread.name], ...remarks };
 }
 
 export function closingHandlers(deskOf: (repoId: string) => Desk): Handlers<Methods> {
@@ -54,7 +55,7 @@ export function closingHandlers(deskOf: (repoId: string) => Desk): Handlers<Meth
             );
           }
         });
-        return { ...result, closed: [await call.world.projection.summary(call.thread)] };
+        return result;
       },
     }),
 

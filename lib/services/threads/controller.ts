@@ -90,10 +90,7 @@ export function lifecyclePart(context: ThreadContext): LifecyclePart {
       // The saga checks the files and the head, once nothing can change them.
       holds: async ({ thread }) => isOpen(thread),
       run: (call, teardown) =>
-        forCall(
-          call,
-          reported((scope) => close(scope, teardown)),
-        ),
+        forCall(call, async (scope) => ({ closed: [call.thread.name], ...(await close(scope, teardown)) })),
     }),
     "thread.reopen": planned<Methods["thread.reopen"], string[]>({
       journaled: true,

@@ -9,6 +9,7 @@ import { forgetWorkspace } from "../../adapters/jj/workspaces.ts";
 import { holdsWorkspace } from "../../adapters/workspace/inspect.ts";
 import { entryAt, freePath, moveTree, removeTree } from "../../adapters/workspace/move.ts";
 import { fileSystemNowMs, recheckWorkspace, surveyWorkspace } from "../../adapters/workspace/scan.ts";
+import { discard } from "../../adapters/workspace/trash.ts";
 import type { Thread } from "../../model/thread.ts";
 import type { Sorting, Survey } from "../../model/threads/survey.ts";
 import { besideWorkspace, recoveryOf } from "./paths.ts";
@@ -75,31 +76,40 @@ export async function keepFiles({ context }: Scope, kept: string[], recovery: st
   for (const path of kept) await moveTree(context.world.run, join(workspace, path), join(recovery, path));
 }
 
-/** Moves the directory to the trash if it holds exactly what was surveyed as safe to delete, else to recovery. */
-export async function removeDirectory(
+const leavingOf = (thread: Thread) => besideWorkspace(thread, "leaving");
+
+/** Takes the directory from its path, so that nothing more is written there by name. */
+export async function withdrawDirectory({ context }: Scope): Promise<void> {
+  const thread = await context.thread();
+  if (entryAt(thread.workspace) && !entryAt(leavingOf(thread)))
+    renameSync(thread.workspace, leavingOf(thread));
+}
+
+/** Discards a withdrawn directory if it holds exactly what was surveyed as safe to delete, else moves it to recovery. */
+export async function disposeOfDirectory(
   scope: Scope,
   sorting: Sorting | null,
   recovery: string,
 ): Promise<void> {
-  const { run } = scope.context.world;
+  const { world, repo } = scope.context;
   const thread = await scope.context.thread();
-  if (!entryAt(thread.workspace)) return;
-  const left = sorting && (await recheck(scope, thread.workspace, sorting));
+  const leaving = leavingOf(thread);
+  // Under this name it has passed the check, and may be half deleted.
+  const checked = besideWorkspace(thread, "deleted");
+  await removeTree(world.run, checked);
+  if (!entryAt(leaving)) return;
+  const left = sorting && (await recheck(scope, leaving, sorting));
   if (left?.isWhole && left.fingerprint === sorting?.fingerprints.doomed) {
-    await emptyTrash(scope);
-    return renameSync(thread.workspace, trashOf(thread));
+    renameSync(leaving, checked);
+    await discard(world.run, repo.root, checked);
+    return world.emit("trash.filled", { repoId: repo.id });
   }
   const aside = freePath(`${recovery}-workspace`);
-  await moveTree(run, thread.workspace, aside);
+  await moveTree(world.run, leaving, aside);
   scope.remarks.warnings.push(
     `the directory may hold the only copy of something, so it was moved to ${aside}`,
   );
 }
-
-const trashOf = (thread: Thread) => besideWorkspace(thread, "deleted");
-
-export const emptyTrash = async ({ context }: Scope) =>
-  removeTree(context.world.run, trashOf(await context.thread()));
 
 /** False once the main checkout has been deleted or moved. */
 export const hasRepo = ({ context }: Scope) => storeOf(context.repo.root) !== null;
@@ -122,6 +132,6 @@ export async function dismantle(scope: Scope, recovery?: string): Promise<void> 
   };
   const surveyed = existsSync(thread.workspace) ? await survey(scope, record).catch(() => null) : null;
   await keepFiles(scope, surveyed?.sorting.kept ?? [], folder);
-  await removeDirectory(scope, surveyed?.sorting ?? null, folder);
-  await emptyTrash(scope);
+  await withdrawDirectory(scope);
+  await disposeOfDirectory(scope, surveyed?.sorting ?? null, folder);
 }
