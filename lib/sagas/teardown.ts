@@ -8,7 +8,7 @@ import { shellQuote } from "../model/text.ts";
 import { isWithin } from "../model/threads/survey.ts";
 import { together } from "../model/together.ts";
 import type { Teardown } from "../services/threads/contract.ts";
-import { disposeOfDirectory, keepFiles, recheck, withdrawDirectory } from "../services/threads/directory.ts";
+import { keepFiles, recheck, removeDirectory } from "../services/threads/directory.ts";
 import { ignoresOf } from "../services/threads/furnish.ts";
 import type { Scope } from "../services/threads/scope.ts";
 import type { SagaStep } from "./runner.ts";
@@ -22,11 +22,11 @@ export interface TeardownState {
 
 const HEAD_START_MS = 2;
 
-/** `busy` keeps this thread to itself, so `begun` is first given time to start its program. */
-const alongside = <Begun, Busy>(begun: Promise<Begun>, busy: () => Promise<Busy>) =>
-  together([begun, sleep(HEAD_START_MS).then(busy)]);
-
-const familyOf = async ({ session, by }: Scope) => session.family(await session.find(), by.pid);
+async function familyOf(scope: Scope) {
+  const { session, context, by } = scope;
+  scope.sessions = await session.neighbourhood();
+  return session.family(scope.sessions.find(({ threadId }) => threadId === context.threadId) ?? null, by.pid);
+}
 
 async function refuseChanged({ context }: Scope, why: string, first = ""): Promise<never> {
   const { name } = await context.thread();
@@ -40,7 +40,9 @@ async function refuseChanged({ context }: Scope, why: string, first = ""): Promi
 async function freezeAndCheck(scope: Scope, teardown: Teardown): Promise<void> {
   const { processes } = scope.session;
   const { workspace } = await scope.context.thread();
-  const [family, earlyWriters] = await alongside(familyOf(scope), () => processes.writers(workspace));
+  // Looking for writers keeps this thread busy, so tmux is given time to start first.
+  const looking = sleep(HEAD_START_MS).then(() => processes.writers(workspace));
+  const [family, earlyWriters] = await together([familyOf(scope), looking]);
   await processes.freeze(family);
   if (teardown.directory === "leave") return;
   const found = teardown.directory === "sort" ? await recheck(scope, workspace, teardown) : null;
@@ -116,12 +118,14 @@ export const removalSteps = <State extends TeardownState>(
   {
     name: "end-session",
     progress: "ending the session",
-    async run(scope, { teardown }) {
+    async run(scope, state) {
+      const { teardown } = state;
       const { context, session, by } = scope;
       const thread = await context.thread();
       const [ignored] = await together([
         ignoredAmong(scope, teardown.kept),
-        session.end(`kiki: ${verb} ${thread.name}`, by.pid),
+        session.end(`kiki: ${verb} ${thread.name}`, by.pid, scope.sessions),
+        forget(scope, state),
       ]);
       await context.parts.agent.gone();
       revokeCredential(context.world.home, thread);
@@ -140,15 +144,8 @@ export const removalSteps = <State extends TeardownState>(
     name: "remove-directory",
     progress: "removing the directory",
     async run(scope, { teardown }) {
-      if (teardown.directory !== "leave") await withdrawDirectory(scope);
-    },
-  },
-  {
-    name: "forget",
-    async run(scope, state) {
-      const { teardown } = state;
-      const sorting = teardown.directory === "sort" ? teardown : null;
-      await alongside(forget(scope, state), () => disposeOfDirectory(scope, sorting, teardown.recovery));
+      if (teardown.directory === "leave") return;
+      await removeDirectory(scope, teardown.directory === "sort" ? teardown : null, teardown.recovery);
     },
   },
 ];

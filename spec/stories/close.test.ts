@@ -1,6 +1,7 @@
+import fs from "node:fs";
 import { expect, test } from "vitest";
 import { installAgents } from "../support/agents.ts";
-import { isAlive, sandbox, until } from "../support/sandbox.ts";
+import { isAlive, sandbox, signal, until } from "../support/sandbox.ts";
 import {
   IGNORING,
   jjRead,
@@ -113,6 +114,34 @@ test("a workspace of many files is checked and kept like a small one", async () 
   expect([await terminal.exited, terminal.text()]).toEqual([1, expect.stringContaining("late.txt changed")]);
   expect((await repo.kkApprove("close", "auth")).code).toBe(0);
   expect([auth.exists(), recovered(box, "z.csv")]).toEqual([false, ["last\n"]]);
+});
+
+test("deleting the files is left until later, even to the next daemon, and kk doctor names what will not go", async () => {
+  const { box, repo } = await start();
+  const trash = () => fs.readdirSync(repo.file(".jj")).filter((name) => name.startsWith("kiki-"));
+  const [hold, refuse] = [`${box.root}/hold`, `${box.root}/refuse`];
+  box.program(
+    "rm",
+    `case "$*" in *kiki-deleted-*)
+      [ -e ${refuse} ] && exit 1
+      [ -e ${hold} ] && echo $$ > ${hold} && exec sleep 600;;
+    esac; exec /bin/rm "$@"`,
+  );
+  box.write(hold, "");
+  await repo.newThread("auth");
+  expect((await repo.kkApprove("close", "auth")).code).toBe(0);
+  expect([(await traces(repo)).folders, trash().length]).toEqual([["app"], 1]);
+  const deleter = await until(() => Number(box.read(hold)));
+  await box.killDaemon();
+  signal(deleter);
+  box.remove(hold);
+  await repo.kk("reopen", "auth");
+  await until(() => trash().length === 0);
+
+  box.write(refuse, "");
+  await repo.kkApprove("close", "auth");
+  await until(() => trash().join().includes("undeletable"));
+  expect(await repo.kk("doctor")).toContain(`fix: sudo rm -rf ${repo.file(".jj")}/${trash()[0]}`);
 });
 
 test("a process outside the session that is writing there stops the close, and is left alone", async () => {

@@ -16,7 +16,7 @@ test("a file whose name is not UTF-8 is never deleted", async () => {
 });
 
 // The daemon gets a mount namespace of its own, in which a folder can really be full or read-only.
-describe("a file system that refuses writes", () => {
+describe("a file system that refuses a write or a move", () => {
   const startDaemonAfter = async (box, mounting: string) => {
     await box.kk("daemon", "stop");
     return box.run("unshare", "--map-root-user", "--mount", "sh", "-ec", `${mounting}; kk daemon start`);
@@ -37,6 +37,17 @@ describe("a file system that refuses writes", () => {
     fs.rmSync(filler);
     // No thread is made: tmux runs outside the namespace, and would not see the pipes on that disk.
     await cascadesAgain();
+  });
+
+  test("a workspace on another disk is deleted where it is", async () => {
+    const box = sandbox();
+    const repo = await box.repo("app", { init: true });
+    await box.sh("mkdir far");
+    await repo.kk("config", "set", "--repo", "paths.workspaces_root", "~/far");
+    const auth = await repo.newThread("auth");
+    expect(await startDaemonAfter(box, "mount --bind far far")).toMatchObject({ code: 0 });
+    expect((await repo.kkApprove("close", "auth")).code).toBe(0);
+    expect(fs.readdirSync(auth.file(".."))).toEqual([]);
   });
 
   test("a repo's state that is read-only", async () => {

@@ -10,7 +10,6 @@ import { holdsWorkspace } from "../../adapters/workspace/inspect.ts";
 import { entryAt, freePath, moveTree, removeTree } from "../../adapters/workspace/move.ts";
 import { fileSystemNowMs, recheckWorkspace, surveyWorkspace } from "../../adapters/workspace/scan.ts";
 import { discard } from "../../adapters/workspace/trash.ts";
-import type { Thread } from "../../model/thread.ts";
 import type { Sorting, Survey } from "../../model/threads/survey.ts";
 import { besideWorkspace, recoveryOf } from "./paths.ts";
 import type { Scope } from "./scope.ts";
@@ -76,36 +75,26 @@ export async function keepFiles({ context }: Scope, kept: string[], recovery: st
   for (const path of kept) await moveTree(context.world.run, join(workspace, path), join(recovery, path));
 }
 
-const leavingOf = (thread: Thread) => besideWorkspace(thread, "leaving");
-
-/** Takes the directory from its path, so that nothing more is written there by name. */
-export async function withdrawDirectory({ context }: Scope): Promise<void> {
-  const thread = await context.thread();
-  if (entryAt(thread.workspace) && !entryAt(leavingOf(thread)))
-    renameSync(thread.workspace, leavingOf(thread));
-}
-
-/** Discards a withdrawn directory if it holds exactly what was surveyed as safe to delete, else moves it to recovery. */
-export async function disposeOfDirectory(
+/** Discards the directory if it holds exactly what was surveyed as safe to delete, else moves it to recovery. */
+export async function removeDirectory(
   scope: Scope,
   sorting: Sorting | null,
   recovery: string,
 ): Promise<void> {
   const { world, repo } = scope.context;
   const thread = await scope.context.thread();
-  const leaving = leavingOf(thread);
   // Under this name it has passed the check, and may be half deleted.
   const checked = besideWorkspace(thread, "deleted");
   await removeTree(world.run, checked);
-  if (!entryAt(leaving)) return;
-  const left = sorting && (await recheck(scope, leaving, sorting));
+  if (!entryAt(thread.workspace)) return;
+  const left = sorting && (await recheck(scope, thread.workspace, sorting));
   if (left?.isWhole && left.fingerprint === sorting?.fingerprints.doomed) {
-    renameSync(leaving, checked);
+    renameSync(thread.workspace, checked);
     await discard(world.run, repo.root, checked);
     return world.emit("trash.filled", { repoId: repo.id });
   }
   const aside = freePath(`${recovery}-workspace`);
-  await moveTree(world.run, leaving, aside);
+  await moveTree(world.run, thread.workspace, aside);
   scope.remarks.warnings.push(
     `the directory may hold the only copy of something, so it was moved to ${aside}`,
   );
@@ -132,6 +121,5 @@ export async function dismantle(scope: Scope, recovery?: string): Promise<void> 
   };
   const surveyed = existsSync(thread.workspace) ? await survey(scope, record).catch(() => null) : null;
   await keepFiles(scope, surveyed?.sorting.kept ?? [], folder);
-  await withdrawDirectory(scope);
-  await disposeOfDirectory(scope, surveyed?.sorting ?? null, folder);
+  await removeDirectory(scope, surveyed?.sorting ?? null, folder);
 }
