@@ -2,7 +2,7 @@ import { accessSync, constants, existsSync, statfsSync, statSync } from "node:fs
 import { dirname } from "node:path";
 import { run } from "../lib/adapters/run.ts";
 import { requireTool, type Tool, versionOf } from "../lib/adapters/tools.ts";
-import { undeletable } from "../lib/adapters/workspace/trash.ts";
+import { trashEntries } from "../lib/adapters/workspace/trash-entries.ts";
 import type { LoadedConfig } from "../lib/config/load.ts";
 import { errorData } from "../lib/model/errors.ts";
 import type { RepoSummary, ThreadSummary } from "../lib/model/summary.ts";
@@ -102,7 +102,7 @@ export function checkConfig({ errors, warnings }: Pick<LoadedConfig, "errors" | 
 
 export function checkRepo({ name, root, problem }: RepoSummary): Check[] {
   if (problem) return [{ name, level: "problem", text: problem.text, fix: problem.hint }];
-  const leftovers = undeletable(root).map(
+  const leftovers = trashEntries(root, "undeletable").map(
     (path): Check => ({
       name,
       level: "warning",

@@ -52,7 +52,7 @@ test("lib/model and lib/view do no I/O", () => {
 test("clients import neither the daemon's parts nor adapters that write", () => {
   const daemon = /^(actors\/|lib\/(services|sagas|store|jobs)\/|lib\/config\/save|better-sqlite3|piscina)/;
   const forClients =
-    /^lib\/adapters\/(run|tools|code-cache|checkout|editor|text-file|jj\/runner|processes\/\w+)\.ts$/;
+    /^lib\/adapters\/(run|tools|code-cache|checkout|editor|text-file|jj\/runner|workspace\/trash-entries|processes\/\w+)\.ts$/;
   const isForbidden = (name: string) =>
     daemon.test(name) || (name.startsWith("lib/adapters/") && !forClients.test(name));
   expect(breaches(/^(cli|tui)\//, isForbidden)).toEqual([]);
