@@ -1,6 +1,9 @@
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { briefOf, scriptedFleet, statesOf } from "../support/delivery.ts";
+import { GitHub } from "../support/github/index.ts";
+import { openOverlay } from "../support/overlay.ts";
+import { approved, publish } from "../support/publishing.ts";
 import { isAlive, sandbox, until } from "../support/sandbox.ts";
 
 const makes = (file, more = {}) => ({ does: `echo done > ${file}`, gate: `test -f ${file}`, ...more });
@@ -55,6 +58,31 @@ test("briefs ship in dependency order, and the result is a thread that lands", a
   expect((await repo.kkApprove("thread", "destroy", "api")).code).toBe(0);
   expect((await repo.kkApprove("land")).code).toBe(0);
   expect(repo.read("api.txt")).toBe("right\n");
+});
+
+test("the result of a delivery is published as one pull request, with a commit for each brief", async () => {
+  const box = sandbox();
+  const github = await GitHub.start(box);
+  const fleet = await scriptedFleet(box, {
+    a: makes("a.txt", { title: "Add a" }),
+    b: makes("b.txt", { title: "Add b", deps: ["a"] }),
+  });
+  const remote = await github.host(fleet.repo);
+  await approved(fleet.repo, ...fleet.args);
+  await publish(fleet.repo, "deliver-parts");
+  expect(remote.pulls).toMatchObject([{ branch: "deliver-parts", base: "main" }]);
+  expect(remote.subjects("deliver-parts").sort()).toEqual(["Add a", "Add b"]);
+});
+
+test("enter in the overlay's view of a delivery goes to the brief's thread", async () => {
+  const box = sandbox();
+  const fleet = await scriptedFleet(box, { a: { does: "touch $DESK/began; await never", gate: "false" } });
+  await fleet.start();
+  await until(() => fleet.desk.exists("began"));
+  const overlay = await openOverlay(fleet.repo);
+  await overlay.key("D", /a +making/, "enter thread");
+  overlay.press("enter");
+  await until(async () => (await box.tmux("list-clients", "-F", "#S")) === "app-a");
 });
 
 test("--onto main keeps the edits of a git checkout that is on main, and refuses to overwrite one", async () => {
