@@ -1,6 +1,10 @@
 import { expect, test } from "vitest";
+import { agentStack } from "../support/agent-stack.ts";
+import { sh } from "../support/agents.ts";
+import { scriptedFleet } from "../support/delivery.ts";
 import { watchClosely } from "../support/publishing.ts";
 import { sandbox, until } from "../support/sandbox.ts";
+import { pair } from "../support/stack.ts";
 
 test("what needs a person is loud, news is soft, and each event can be changed at once", async () => {
   const box = sandbox();
@@ -28,6 +32,27 @@ test("what needs a person is loud, news is soft, and each event can be changed a
   await repo.newThread("other", "--harness-arg", "true");
   await latestIs(/^--urgency=critical app\/other finished/);
   expect(notifications().trim().split("\n")).toHaveLength(4);
+});
+
+test("a permission dialog is loud", async () => {
+  const { box, start } = await agentStack({ claude: { permissions: { defaultMode: "default", allow: [] } } });
+  const notifications = watchClosely(box);
+  await start(sh("touch asked"));
+  await until(() => /^--urgency=critical app\/child /m.test(notifications()));
+});
+
+test("a thread that can no longer follow is loud", async () => {
+  const { box, parent } = await pair();
+  const notifications = watchClosely(box);
+  await parent.jj("new", "main");
+  await until(() => /^--urgency=critical .*child cannot follow/m.test(notifications()));
+});
+
+test("a delivery that needs a person is loud, and gives the error", async () => {
+  const box = sandbox();
+  const notifications = watchClosely(box);
+  await (await scriptedFleet(box, { a: { does: "true", gate: "true" } })).start();
+  await until(() => /^--urgency=critical .*the gate already passes/m.test(notifications()));
 });
 
 test("by default, with no desktop, it shows in tmux", async () => {
