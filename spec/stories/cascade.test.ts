@@ -240,6 +240,15 @@ describe("an update with no conflict", () => {
     expect(await child.jj("diff", "--summary")).toBe("A child.txt\nM shared.txt");
   });
 
+  test("is left to jj in a workspace whose line endings it converts", async () => {
+    const { repo, parent } = await pair();
+    await repo.jj("config", "set", "--user", "working-copy.eol-conversion", "input-output");
+    const child = await repo.newThread("converted", "--follows", "parent");
+    await parent.sh("echo 1 > new.txt; jj status");
+    await child.kk("sync");
+    expect([child.read("still.txt"), child.read("new.txt")]).toEqual(["still\r\n", "1\r\n"]);
+  });
+
   test.each([
     [
       "a binary file that both have edited",
@@ -248,12 +257,6 @@ describe("an update with no conflict", () => {
       "jj resolve --list",
     ],
     ["a link", "ln -s still.txt link", "", "test -L link && ! jj diff --name-only | grep link"],
-    [
-      "a new file whose line endings jj converts",
-      "echo 1 > new.txt",
-      "jj config set --user working-copy.eol-conversion input-output",
-      "printf '1\\r\\n' | cmp - new.txt",
-    ],
     [
       "a file outside a sparse workspace",
       "echo 1 > far.txt",

@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import type { Assessment, FileChange, FileVersion } from "../../model/cascade/classify.ts";
 import { isOrdinaryPath, treeStateAfter } from "../../model/cascade/tree-state.ts";
 import { entryAt } from "../workspace/move.ts";
-import { hasCheckoutSettings } from "./first-checkout.ts";
+import { isLeftToJj } from "./first-checkout.ts";
 import { checkoutOperation, lastScanMs, lockedSinceMs, noteCheckout, stateFile } from "./repo-files.ts";
 import type { Jj } from "./runner.ts";
 import { readObjects } from "./trees.ts";
@@ -103,7 +103,7 @@ export interface DirectCheckout {
 export async function prepareCheckout(jj: Jj, assessment: Assessment): Promise<DirectCheckout | null> {
   const { operation, checkout, disk, head, incoming } = assessment;
   const workspace = jj.directory;
-  if (incoming.length > MAX_FILES) return null;
+  if (incoming.length > MAX_FILES || isLeftToJj(workspace)) return null;
   const replacements = incoming.flatMap((change) => replacementOf(workspace, change) ?? []);
   const merged = replacements.flatMap(({ path, edit }) => (edit ? path : []));
   if (replacements.length < incoming.length || merged.length > MAX_MERGES) return null;
@@ -111,13 +111,12 @@ export async function prepareCheckout(jj: Jj, assessment: Assessment): Promise<D
   const blobs = replacements.flatMap(({ after, edit }) =>
     [after, edit?.before].flatMap((each) => each?.blob ?? []),
   );
-  // A file that jj has converted differs from its blob, and so goes to jj anyway. A new one cannot tell.
-  const addsFile = replacements.some(({ found, after }) => after && !found);
-  const [[from, to, ...read], needsJj] = await Promise.all([
-    readObjects(jj, [`${disk.commit}^{tree}`, `${head.commit}^{tree}`, ...blobs], MAX_BYTES),
-    addsFile && hasCheckoutSettings(jj),
-  ]);
-  if (!from || !to || needsJj) return null;
+  const [from, to, ...read] = await readObjects(
+    jj,
+    [`${disk.commit}^{tree}`, `${head.commit}^{tree}`, ...blobs],
+    MAX_BYTES,
+  );
+  if (!from || !to) return null;
   const contents = new Map(read.map(({ id, bytes }) => [id, bytes]));
   const bytesOf = ({ blob }: FileVersion) => contents.get(blob) as Buffer;
 

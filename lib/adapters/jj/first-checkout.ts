@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { FILE_TYPES, firstTreeState, isOrdinaryPath } from "../../model/cascade/tree-state.ts";
@@ -66,11 +66,17 @@ async function writeByGit(jj: Jj, folder: string): Promise<boolean> {
 export const hasCheckoutSettings = async (jj: Jj) =>
   (await jj.write(["config", "list", "working-copy"])) !== "";
 
+const byJjMark = (workspace: string) => stateFile(workspace, "kiki-by-jj");
+
+/** Notes that the workspace was made under such settings. Asking at each update would cost as much as the update. */
+export const leaveToJj = (workspace: string) => writeFileSync(byJjMark(workspace), "");
+export const isLeftToJj = (workspace: string) => existsSync(byJjMark(workspace));
+
 /** Writes the files of a workspace that has just been registered. It adds no operation, and needs no lock. */
-export async function firstCheckOut(jj: Jj, needsJj: boolean): Promise<void> {
+export async function firstCheckOut(jj: Jj): Promise<void> {
   const folder = stateFile(jj.directory, "kiki-git");
   const isDone =
-    !needsJj &&
+    !isLeftToJj(jj.directory) &&
     (await writeByGit(jj, folder).finally(() => rmSync(folder, { recursive: true, force: true })));
   if (!isDone) await jj.withFiles(["workspace", "update-stale"]);
 }

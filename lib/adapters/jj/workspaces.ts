@@ -1,7 +1,7 @@
 // Workspaces and thread bookmarks. Each write is safe to repeat, and needs the repo's lock.
 import type { Revision } from "../../model/repo-view.ts";
 import { together } from "../../model/together.ts";
-import { firstCheckOut, hasCheckoutSettings } from "./first-checkout.ts";
+import { firstCheckOut, hasCheckoutSettings, leaveToJj } from "./first-checkout.ts";
 import { type Jj, jjIn, jsonLines, quoted } from "./runner.ts";
 import { workspaceNameAt } from "./workspace-files.ts";
 
@@ -60,8 +60,9 @@ export async function registerWorkspace(jj: Jj, name: string, directory: string,
     workspaceNameAt(directory) === name ? Promise.resolve("") : jj.write(add),
     hasCheckoutSettings(jj),
   ]);
+  if (needsJj) leaveToJj(directory);
   const workspace = jjIn(jj.run, directory, "workspace");
-  return { workspace, writeFiles: () => firstCheckOut(workspace, needsJj) };
+  return { workspace, writeFiles: () => firstCheckOut(workspace) };
 }
 
 /** Writes the files of a new, empty commit on `revset`. */
