@@ -59,6 +59,8 @@ export class Client {
   private socket!: Socket;
   private readonly calls = new Map<number, OpenCall>();
   private lastId = 0;
+  /** No request has had any effect, so if the daemon goes, as when another kk replaces it, the next will do. */
+  private mayStartOver: boolean;
   private replacing: Promise<void> | undefined;
 
   constructor(
@@ -66,6 +68,7 @@ export class Client {
     readonly home: string,
     private readonly options: ConnectOptions,
   ) {
+    this.mayStartOver = !options.anyBuild;
     this.attach(socket);
   }
 
@@ -75,7 +78,8 @@ export class Client {
     options: CallOptions = {},
   ): Promise<Methods[Name]["output"]> {
     let answer = await this.send(method, args, options, this.options.anyBuild ? null : KIKI_BUILD);
-    if ("otherBuild" in answer || (this.replacing && "error" in answer && answer.error === LOST)) {
+    const isLost = "error" in answer && answer.error === LOST;
+    if ("otherBuild" in answer || (isLost && (this.replacing || this.mayStartOver))) {
       this.replacing ??= this.replaceDaemon();
       await this.replacing;
       answer = await this.send(method, args, options, null);
@@ -87,10 +91,12 @@ export class Client {
 
   close(): void {
     this.onClose = undefined;
+    this.mayStartOver = false;
     this.socket.destroy();
   }
 
   private async replaceDaemon(): Promise<void> {
+    this.mayStartOver = false;
     await this.send("daemon.replace", {}, {}, null);
     await this.closed;
     this.attach(await dialOrStart(this.home));
@@ -121,6 +127,7 @@ export class Client {
     const read = frameReader((decoded) => {
       const message = decoded as ServerMessage;
       if ("stopping" in message) stopped = true;
+      else if ("admitted" in message) this.mayStartOver = false;
       else if ("event" in message) this.onEvent?.(message.event, message.payload);
       else this.receive(message);
     });

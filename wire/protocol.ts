@@ -33,5 +33,7 @@ export type ServerMessage =
   /** A piece of the msgpack of a long outcome. */
   | { id: number; part: Uint8Array; last: boolean }
   | { event: string; payload: unknown }
+  /** Comes before a request that named this build has any effect. Without it, a lost one can be sent again. */
+  | { admitted: true }
   /** The daemon was told to stop, so subscribers must not start another. */
   | { stopping: true };

@@ -149,6 +149,7 @@ export class Dispatcher {
     passage.row.caller = callerName(caller);
     if (caller.kind === "agent") passage.repoId = caller.repoId;
     if (context.build !== null && context.build !== KIKI_BUILD) return { otherBuild: true };
+    if (context.build !== null) passage.connection.tell({ admitted: true });
 
     const method = methodNamed(request.method);
     const args = checked(method.input, request.args, "arguments");

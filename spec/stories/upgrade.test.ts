@@ -1,5 +1,8 @@
+import { once } from "node:events";
 import fs from "node:fs";
+import { createServer } from "node:net";
 import { expect, test } from "vitest";
+import { encode, frame } from "../../wire/framing.ts";
 import { gate, installAgents, sh } from "../support/agents.ts";
 import { DIST, isAlive, PROJECT, type Sandbox, sandbox, until } from "../support/sandbox.ts";
 import { withDatabase } from "../support/wire.ts";
@@ -49,6 +52,26 @@ test("a kk of another version replaces the daemon under an agent in mid-call, an
   expect(script.requests.map(({ latest }) => latest.includes("parent.txt"))).toEqual([false, true]);
   expect([child.read("own.txt"), child.read("parent.txt")]).toEqual(["mine\n", "theirs\n"]);
   expect(await panes()).toBe(panesBefore);
+});
+
+test.each([
+  ["before it took the request is passed over for the next", [], 0],
+  ["after it took the request is reported, and nothing is done twice", [{ admitted: true }], 1],
+])("a daemon that goes %s", async (_, lastWords, code) => {
+  const box = sandbox();
+  const repo = await box.repo("app", { init: true });
+  await box.kk("daemon", "stop");
+  const path = `${box.kikiHome}/kkd.sock`;
+  fs.rmSync(path, { force: true });
+  const leaving = createServer((socket) =>
+    socket.once("data", () => {
+      leaving.close();
+      socket.end(Buffer.concat(lastWords.map((message) => frame(encode(message)))));
+    }),
+  );
+  await once(leaving.listen(path), "listening");
+  expect((await repo.kkTry("new", "auth", "--harness", "shell")).code).toBe(code);
+  expect(await repo.kkJson("ls")).toHaveLength(1 - code);
 });
 
 test("a database of a later kiki is refused untouched", async () => {
