@@ -1,5 +1,4 @@
 // The steps that take a thread's session and directory away. Close and destroy share them.
-import { setTimeout as sleep } from "node:timers/promises";
 import { revokeCredential } from "../adapters/credentials.ts";
 import { type ErrorData, KikiError } from "../model/errors.ts";
 import { headOf } from "../model/repo-view.ts";
@@ -20,13 +19,7 @@ export interface TeardownState {
   before: Lifecycle;
 }
 
-const HEAD_START_MS = 2;
-
-async function familyOf(scope: Scope) {
-  const { session, context, by } = scope;
-  scope.sessions = await session.neighbourhood();
-  return session.family(scope.sessions.find(({ threadId }) => threadId === context.threadId) ?? null, by.pid);
-}
+const familyOf = async ({ session, by }: Scope) => session.family(await session.find(), by.pid);
 
 async function refuseChanged({ context }: Scope, why: string, first = ""): Promise<never> {
   const { name } = await context.thread();
@@ -40,12 +33,13 @@ async function refuseChanged({ context }: Scope, why: string, first = ""): Promi
 async function freezeAndCheck(scope: Scope, teardown: Teardown): Promise<void> {
   const { processes } = scope.session;
   const { workspace } = await scope.context.thread();
-  // Looking for writers keeps this thread busy, so tmux is given time to start first.
-  const looking = sleep(HEAD_START_MS).then(() => processes.writers(workspace));
-  const [family, earlyWriters] = await together([familyOf(scope), looking]);
+  const family = await familyOf(scope);
   await processes.freeze(family);
   if (teardown.directory === "leave") return;
-  const found = teardown.directory === "sort" ? await recheck(scope, workspace, teardown) : null;
+  const [found, writers] = await Promise.all([
+    teardown.directory === "sort" ? recheck(scope, workspace, teardown) : null,
+    processes.writers(workspace),
+  ]);
   if (found && found.fingerprint !== teardown.fingerprints.all) {
     const { written } = found;
     await refuseChanged(
@@ -53,9 +47,7 @@ async function freezeAndCheck(scope: Scope, teardown: Teardown): Promise<void> {
       `${written.length > 0 ? someOf(written) : "the workspace"} changed after the plan was made`,
     );
   }
-  if (earlyWriters.length === 0) return;
-  // One of the session's own may have ended before the freeze, and would now seem an outsider.
-  const writers = await processes.writers(workspace);
+  if (writers.length === 0) return;
   const callers = family.caller ? [family.caller, ...(await processes.ancestors(family.caller))] : [];
   const inside = [
     ...family.roots,
@@ -124,7 +116,7 @@ export const removalSteps = <State extends TeardownState>(
       const thread = await context.thread();
       const [ignored] = await together([
         ignoredAmong(scope, teardown.kept),
-        session.end(`kiki: ${verb} ${thread.name}`, by.pid, scope.sessions),
+        session.end(`kiki: ${verb} ${thread.name}`, by.pid),
         forget(scope, state),
       ]);
       await context.parts.agent.gone();

@@ -157,6 +157,26 @@ test("a process outside the session that is writing there stops the close, and i
   expect([isAlive(writer.pid), (await summaryOf(repo, "auth")).lifecycle]).toEqual([true, "Active"]);
 });
 
+test("so does one that opens a file while the freeze waits for a jj", async () => {
+  const { box, repo } = await start();
+  fs.copyFileSync("/bin/sh", `${box.root}/jj`);
+  const waits = `: > ${box.root}/began; until [ -e ${box.root}/go ]; do sleep 0.01; done`;
+  const auth = await repo.newThread(
+    "auth",
+    ...script(`echo $$ > ${box.root}/pid; ${box.root}/jj -c '${waits}'; sleep 600`),
+  );
+  auth.write("out.log", "");
+  await until(() => box.exists(`${box.root}/began`));
+  const terminal = repo.kkTerminal("close", "auth");
+  await terminal.answer("y");
+  await until(async () => (await box.sh(`ps -o stat= -p $(cat ${box.root}/pid)`)).includes("T"));
+  const writer = auth.run("sh", "-c", `exec >> out.log; touch ${box.root}/go; exec sleep 600`);
+  expect([await terminal.exited, terminal.text()]).toEqual([
+    1,
+    expect.stringContaining(`(pid ${writer.pid}) has ${auth.file("out.log")} open for writing`),
+  ]);
+});
+
 test("what a process writes as it ends is kept, and none of the session's is left", async () => {
   const { box, repo } = await start();
   const auth = await repo.newThread(

@@ -2,7 +2,6 @@ import { repoJj } from "../../adapters/jj/repo-files.ts";
 import { type LoadedConfig, loadConfig } from "../../config/load.ts";
 import { KikiError } from "../../model/errors.ts";
 import type { Environment } from "../../ports/run.ts";
-import type { Session } from "../../ports/tmux.ts";
 import { runSaga, type Saga, type SagaHost } from "../../sagas/runner.ts";
 import type { ThreadContext } from "../controller-contract.ts";
 import { unwatched, withLock } from "../with-lock.ts";
@@ -14,8 +13,6 @@ export class Scope {
   readonly remarks: Remarks = { notes: [], warnings: [] };
   /** Held here, and not in the journal. */
   prompt: string | undefined;
-  /** As they were when the session was frozen. */
-  sessions: Session[] | undefined;
   #loaded: LoadedConfig | undefined;
 
   constructor(

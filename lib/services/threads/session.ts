@@ -258,16 +258,11 @@ export class ThreadSession {
     return session ? this.#server(thread).rename(session, names) : (names[0] ?? slug);
   }
 
-  /** Every thread's session on this thread's server. */
-  async neighbourhood(): Promise<Session[]> {
-    return this.#server(await this.context.thread()).sessions();
-  }
-
   /** Ends the session and all that is in it. A caller inside it lives to print its answer. */
-  async end(farewell: string, caller?: number, justListed?: Session[]): Promise<void> {
+  async end(farewell: string, caller?: number): Promise<void> {
     const thread = await this.context.thread();
     const server = this.#server(thread);
-    const sessions = justListed ?? (await server.sessions());
+    const sessions = await server.sessions();
     const session = sessions.find(({ threadId }) => threadId === thread.id) ?? null;
     const parent = sessions.find(({ threadId }) => threadId === thread.follows?.parentId) ?? null;
     const family = await this.family(session, caller);
